@@ -1,0 +1,70 @@
+"""Size limits, and the checks that turn a caller's value into a clean one or refuse it."""
+
+import math
+from numbers import Integral, Real
+
+from prefbandit.errors import InvalidInput, TooLarge
+
+MAX_ITEMS = 20_000
+MAX_FEATURES = 4_096
+MAX_FEATURE_VALUES = 4_000_000
+MAX_ID_LENGTH = 1_000
+MAX_TEXT_LENGTH = 10_000
+MAX_IMAGE_BYTES = 5 * 2**20
+MAX_OPEN_QUERIES = 10_000
+MAX_ANSWER_SECONDS = 365 * 86_400.0
+MAX_COUNT = 2**31 - 1
+MAX_SEED = 2**63 - 1
+
+
+def check_size(field: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"{field}: {size:,} is past the limit of {limit:,}")
+
+
+def check_text(field: str, value: object, limit: int = MAX_ID_LENGTH) -> str:
+    if not isinstance(value, str):
+        raise InvalidInput(f"{field} must be a string, not {_shown(value)}")
+    check_size(f"{field} length", len(value), limit)
+    # Neither survives a trip through protobuf and PostgreSQL.
+    if not value.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+        raise InvalidInput(f"{field} {_shown(value)} holds a NUL or a lone surrogate; remove it")
+    return str(value)
+
+
+def check_number(field: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InvalidInput(f"{field} must be a finite number, not {_shown(value)}")
+    return float(value)
+
+
+def check_count(field: str, value: object, least: int = 1, most: int = MAX_COUNT) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InvalidInput(f"{field} must be a whole number, not {_shown(value)}")
+    if not least <= int(value) <= most:
+        raise InvalidInput(f"{field} must be from {least:,} to {most:,}, not {value}")
+    return int(value)
+
+
+def check_option(field: str, value: object, options: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise InvalidInput(f"{field} must be one of {', '.join(options)}, not {_shown(value)}")
+    return str(value)
+
+
+def check_seconds(value: object) -> float | None:
+    """An answer's time, to the nanosecond, which is what a server can carry."""
+    if value is None:
+        return None
+    seconds = check_number("seconds", value)
+    if not 0 <= seconds <= MAX_ANSWER_SECONDS:
+        raise InvalidInput(
+            f"seconds must be from 0 to {MAX_ANSWER_SECONDS:,.0f}, not {seconds:g}; "
+            "leave it out if the time is unknown"
+        )
+    return round(seconds, 9)
+
+
+def _shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

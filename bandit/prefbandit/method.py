@@ -1,0 +1,151 @@
+"""The seam between a `Study` and its method.
+
+The study owns ids, limits, sides and validation. A method sees only numbered items and
+observations, and whatever it holds must follow from them, so that replaying a log gives the
+same queries and the same result.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from prefbandit.arrays import Floats, Ints
+from prefbandit.settings import Form, Limits, Top
+
+T = TypeVar("T")
+
+NOTHING = -1
+"""The right-hand side of a yes/no query."""
+
+Pair = tuple[int, int]
+"""A query without its sides: the lower item number first, or (item, NOTHING)."""
+
+
+def pair_of(left: int, right: int) -> Pair:
+    return (right, left) if NOTHING < right < left else (left, right)
+
+
+class Runner(Protocol):
+    """Runs a slow, pure, picklable job. A server passes one that uses another process."""
+
+    def __call__(self, job: Callable[[], T], /) -> T: ...
+
+
+def run_here(job: Callable[[], T], /) -> T:
+    return job()
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Items are numbered in the order of their sorted ids, whatever order the caller gave."""
+
+    size: int
+    features: Floats | None
+    form: Form
+    top: Top
+
+
+class Observation(NamedTuple):
+    left: int
+    right: int
+    choice: int | None
+    """1 for left or yes, −1 for right or no, 0 for a tie, None for a skip."""
+    seconds: float | None
+    respondent: str
+    stage: int = 0
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a method is told when a respondent wants a query."""
+
+    respondent: str
+    rng: np.random.Generator
+    """Seeded for this query alone: the only source of chance that `propose` may use."""
+    previous: Pair | None
+    """This respondent's last query."""
+    held: Mapping[Pair, int]
+    """How many other respondents hold each query unanswered."""
+
+
+class Proposal(NamedTuple):
+    left: int
+    right: int
+    stage: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Arrays are by item number. What a method makes no claim about is None."""
+
+    order: Ints
+    """Every item, best first."""
+    utility: Floats
+    weights: Floats | None = None
+    """θ by feature, in the caller's units."""
+    low: Floats | None = None
+    high: Floats | None = None
+    p_best: Floats | None = None
+    confidence: float | None = None
+    engagement: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    """By respondent: the estimate and the ends of its interval."""
+    diagnostics: Mapping[str, float] = field(default_factory=dict)
+
+
+class Learner(ABC):
+    """A method's state for one study, or for one respondent of a personal study."""
+
+    @abstractmethod
+    def observe(self, observation: Observation) -> None:
+        """Take note of an answer. Never slow and never fails: numerics wait for `propose`."""
+
+    def note_asked(self) -> None:  # noqa: B027
+        """Take note that a query was issued."""
+
+    @abstractmethod
+    def propose(self, turn: Turn) -> Proposal:
+        """The next query; the study picks its sides. Slow steps go through the runner."""
+
+    @abstractmethod
+    def estimator(self) -> Callable[[], Estimate]:
+        """A picklable job that estimates from the answers so far, untouched by later ones."""
+
+    @abstractmethod
+    def is_quick(self) -> bool:
+        """Whether `is_sure` and `propose` would now take about a millisecond or less."""
+
+    def is_finished(self) -> bool:
+        """Whether the method has used up its own plan for the budget. Never slow."""
+        return False
+
+    def is_sure(self, confidence: float) -> bool:
+        """Whether the full estimate has this confidence. It may say so a few answers late."""
+        return False
+
+
+class Method(ABC):
+    """A method's settings. Subclasses are frozen dataclasses."""
+
+    needs_times: ClassVar[bool] = False
+    """Whether the study must refuse a choice that has no time."""
+
+    plans_ahead: ClassVar[bool] = False
+    """Whether it spends `budget_seconds` by a plan of its own, made at the start.
+
+    Such a study ends by the learner's `is_finished`, and takes no new items or budget.
+    """
+
+    @abstractmethod
+    def limits_for(self, problem: Problem, given: Limits) -> Limits:
+        """The limits in force, with defaults. Raises `Unsupported` for what can't be honoured."""
+
+    def respondent_seconds(self, problem: Problem, given: Limits) -> float | None:
+        """The most time that any one respondent is asked for."""
+        return None
+
+    @abstractmethod
+    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
+        """A learner that has seen nothing. Never slow."""

@@ -1,0 +1,66 @@
+"""What a study asks for, and when it ends."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from prefbandit import checks
+from prefbandit.errors import InvalidInput
+
+Form = Literal["pair", "yes_no"]
+Top = int | Literal["all"]
+Choice = Literal["left", "right", "tie", "yes", "no", "skip"]
+Ending = Literal["budget_seconds", "max_answers", "confidence", "respondent_seconds", "excluded"]
+
+CHOICES: dict[Form, tuple[Choice, ...]] = {
+    "pair": ("left", "right", "tie", "skip"),
+    "yes_no": ("yes", "no", "skip"),
+}
+SECONDS_PER_ITEM = 60.0
+MIN_RESPONDENTS = 10
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A study ends at the first of these that is not None."""
+
+    budget_seconds: float | None = None
+    max_answers: int | None = None
+    confidence: float | None = None
+    min_respondents: int = MIN_RESPONDENTS
+    """`confidence` ends no study of named respondents before this many have answered."""
+
+    def __post_init__(self) -> None:
+        if self.budget_seconds is not None:
+            self._set("budget_seconds", checks.check_number("budget_seconds", self.budget_seconds))
+            if not 1e-3 <= self.budget_seconds <= 1e10:
+                raise InvalidInput(
+                    f"budget_seconds must be from 0.001 to 1e10, not {self.budget_seconds:g}"
+                )
+        if self.max_answers is not None:
+            self._set("max_answers", checks.check_count("max_answers", self.max_answers))
+        if self.confidence is not None:
+            self._set("confidence", checks.check_number("confidence", self.confidence))
+            if not 0 < self.confidence < 1:
+                raise InvalidInput(
+                    f"confidence must be between 0 and 1, such as 0.95, not {self.confidence:g}"
+                )
+        self._set("min_respondents", checks.check_count("min_respondents", self.min_respondents))
+
+    @property
+    def none_given(self) -> bool:
+        return self.budget_seconds is None and self.max_answers is None and self.confidence is None
+
+    def _set(self, field: str, value: float) -> None:
+        object.__setattr__(self, field, value)
+
+
+def check_top(top: object, items: int) -> Top:
+    if isinstance(top, str):
+        checks.check_option("top, if not a number,", top, ("all",))
+        return "all"
+    count = checks.check_count("top", top)
+    if count >= items:
+        raise InvalidInput(
+            f'top must be less than the number of items ({items}), or "all" for a full ranking'
+        )
+    return count
