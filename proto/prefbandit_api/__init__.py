@@ -1,0 +1,1 @@
+"""The wire format that the server and its clients share."""

@@ -1,0 +1,53 @@
+"""Queries, answers and counts."""
+
+from prefbandit import Query, Status
+from prefbandit.answers import Answer
+from prefbandit_api.mapping.scalars import (
+    choice_from,
+    choice_to,
+    ending_from,
+    ending_to,
+    seconds_from,
+    seconds_to,
+)
+from prefbandit_api.v1 import study_pb2
+
+
+def query_to(query: Query) -> study_pb2.Query:
+    return study_pb2.Query(
+        id=query.id, left=query.left, right=query.right or "", respondent=query.respondent
+    )
+
+
+def query_from(query: study_pb2.Query) -> Query:
+    return Query(query.id, query.left, query.right or None, query.respondent)
+
+
+def answer_to(answer: Answer) -> study_pb2.Answer:
+    return study_pb2.Answer(
+        query=query_to(Query(answer.query, answer.left, answer.right, answer.respondent)),
+        choice=choice_to(answer.choice),
+        seconds=seconds_to(answer.seconds),
+        excluded=answer.excluded,
+    )
+
+
+def answer_from(answer: study_pb2.Answer) -> Answer:
+    query = query_from(answer.query)
+    seconds = seconds_from(answer.seconds) if answer.HasField("seconds") else None
+    sides = (query.respondent, query.left, query.right)
+    return Answer(*sides, choice_from(answer.choice), seconds, query.id, answer.excluded)
+
+
+def status_to(status: Status) -> study_pb2.Status:
+    return study_pb2.Status(
+        answers=status.answers,
+        seconds=seconds_to(status.seconds),
+        respondents=status.respondents,
+        ended=ending_to(status.ended),
+    )
+
+
+def status_from(status: study_pb2.Status) -> Status:
+    seconds = seconds_from(status.seconds)
+    return Status(status.answers, seconds, status.respondents, ending_from(status.ended))

@@ -1,0 +1,100 @@
+"""A study's arguments and page settings."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.message import Message
+
+from prefbandit import GSE, Adaptive, InvalidInput, Limits, Unsupported
+from prefbandit.method import Method
+from prefbandit.settings import Top
+from prefbandit_api.mapping.items import Fetch, Store, catalog_from, items_to
+from prefbandit_api.mapping.scalars import form_from, form_to, seconds_from, seconds_to
+from prefbandit_api.page import Page
+from prefbandit_api.spec import Spec
+from prefbandit_api.v1 import service_pb2, study_pb2
+
+
+def limits_to(limits: Limits | Mapping[str, Any]) -> study_pb2.Limits:
+    """From a mapping, only the limits that it names."""
+    return study_pb2.Limits(**_as_fields(asdict(limits) if isinstance(limits, Limits) else limits))
+
+
+def limits_given(limits: study_pb2.Limits) -> dict[str, Any]:
+    """The limits that are set, as arguments of `Study.update`."""
+    return _as_arguments(limits)
+
+
+def limits_from(limits: study_pb2.Limits) -> Limits:
+    return Limits(**_as_arguments(limits))
+
+
+def method_to(method: Method) -> study_pb2.Method:
+    if type(method) is Adaptive:
+        return study_pb2.Method(adaptive=study_pb2.Adaptive(**_as_fields(asdict(method))))
+    if type(method) is GSE:
+        return study_pb2.Method(gse=study_pb2.Gse(**_as_fields(asdict(method))))
+    raise Unsupported(f"method: a server runs Adaptive and GSE, not {type(method).__name__}")
+
+
+def method_from(method: study_pb2.Method) -> Method:
+    if method.HasField("gse"):
+        return GSE(**_as_arguments(method.gse))
+    return Adaptive(**_as_arguments(method.adaptive))
+
+
+def page_to(page: Page) -> study_pb2.Page:
+    return study_pb2.Page(**asdict(page))
+
+
+def page_from(page: study_pb2.Page) -> Page:
+    return Page(**_as_arguments(page))
+
+
+def top_from(study: study_pb2.Study) -> Top:
+    return "all" if study.rank_all else study.top
+
+
+def spec_to(spec: Spec, store: Store) -> service_pb2.CreateStudyRequest:
+    return service_pb2.CreateStudyRequest(
+        method=method_to(spec.method),
+        items=items_to(spec.catalog, store),
+        feature_names=spec.catalog.feature_names,
+        form=form_to(spec.form),
+        top=None if spec.top == "all" else spec.top,
+        rank_all=spec.top == "all",
+        personal=spec.personal,
+        limits=limits_to(spec.limits),
+        seed=spec.seed,
+    )
+
+
+def spec_from(request: service_pb2.CreateStudyRequest, fetch: Fetch) -> Spec:
+    """What concerns several arguments at once is checked by `Spec.start`."""
+    if request.rank_all and request.HasField("top"):
+        raise InvalidInput("top and rank_all are both given; keep one")
+    return Spec(
+        catalog_from(request.items, request.feature_names, fetch),
+        form_from(request.form),
+        "all" if request.rank_all else request.top if request.HasField("top") else 1,
+        request.personal,
+        limits_from(request.limits),
+        method_from(request.method),
+        request.seed,
+    )
+
+
+def _as_fields(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: seconds_to(value) if name.endswith("_seconds") else value
+        for name, value in arguments.items()
+    }
+
+
+def _as_arguments(message: Message) -> dict[str, Any]:
+    return {
+        field.name: seconds_from(value) if isinstance(value, Duration) else value
+        for field, value in message.ListFields()
+    }
