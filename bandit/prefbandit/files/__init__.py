@@ -1,0 +1,31 @@
+"""Users' files: answers, items and features as people save them, and exports that read back."""
+
+from prefbandit.files.answers import Recorded, read_answers
+from prefbandit.files.export import (
+    answers_csv,
+    answers_jsonl,
+    csv_text,
+    items_csv,
+    preferences_jsonl,
+)
+from prefbandit.files.items import ItemList, read_features, read_items
+from prefbandit.files.layout import PRESETS, Layout
+from prefbandit.files.table import Dialect, Table, read_table
+
+__all__ = [
+    "PRESETS",
+    "Dialect",
+    "ItemList",
+    "Layout",
+    "Recorded",
+    "Table",
+    "answers_csv",
+    "answers_jsonl",
+    "csv_text",
+    "items_csv",
+    "preferences_jsonl",
+    "read_answers",
+    "read_features",
+    "read_items",
+    "read_table",
+]

@@ -1,0 +1,132 @@
+"""What one cell's text means: a name, a number, a flag; and the escape that keeps it text."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from prefbandit.errors import InvalidInput
+
+Mark = Literal[".", ","]
+
+_MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "undefined", "-", "."}
+)
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+
+_SIGN = "[=+\\-@＝＋－＠]"
+_RISKY_EDGE = re.compile(rf"""['"]*(?:{_SIGN}|\s)|.*\s\Z""", re.DOTALL)
+# A spreadsheet that splits on another separator starts a new cell at these places too.
+_BEFORE_INNER_FORMULA = re.compile(rf"""(?<=[;\t\r\n])(?=['" ]*{_SIGN})""")
+_INNER_ESCAPE = re.compile(rf"""(?<=[;\t\r\n])'(?=['" ]*{_SIGN})""")
+
+
+def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}'’\s]\d{{3}})+)"
+    return re.compile(rf"[-+−]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
+
+
+_NUMBER: dict[Mark, re.Pattern[str]] = {
+    ".": _number_pattern(".", ","),
+    ",": _number_pattern(",", "."),
+}
+_NOT_PART_OF_VALUE: dict[Mark, re.Pattern[str]] = {
+    ".": re.compile(r"[,'’\s]"),
+    ",": re.compile(r"[.'’\s]"),
+}
+
+
+def escape(text: str) -> str:
+    """An apostrophe keeps a cell from running as a formula, and its outer spaces from trimming."""
+    text = _BEFORE_INNER_FORMULA.sub("'", text)
+    return f"'{text}" if _RISKY_EDGE.match(text) else text
+
+
+def unescape(cell: str) -> str:
+    """The inverse of `escape`. Any other cell is trimmed."""
+    if "'" not in cell:
+        return cell.strip()
+    escaped = cell[0] == "'" and _RISKY_EDGE.match(cell, 1)
+    return _INNER_ESCAPE.sub("", cell[1:] if escaped else cell.strip())
+
+
+def name_key(name: str) -> str:
+    """Column names are the same in any letter case and spacing."""
+    return " ".join(name.replace("\ufeff", "").replace("_", " ").casefold().split())
+
+
+def value_key(value: str) -> str:
+    """Codes are the same in any letter case, and `1.0` is how a float column spells `1`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", value.strip().casefold())
+
+
+def is_missing(cell: str) -> bool:
+    """For cells that hold numbers or flags. Among ids, `NA` is an id."""
+    return cell.strip().casefold() in _MISSING
+
+
+def flag(cell: str) -> bool | None:
+    return _FLAGS.get(cell.strip().casefold())
+
+
+def is_number(cell: str) -> bool:
+    return bool(_marks_that_fit(cell.strip()))
+
+
+@dataclass(frozen=True)
+class NumberReader:
+    """Reads one column. Its `mark` decides what `1.234` and `1,234` mean, where it is known."""
+
+    mark: Mark | None
+    strict: bool = False
+    """The user named the mark, so a number written with the other one is a mistake."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str], usual: Mark) -> "NumberReader":
+        """`usual` is the mark that goes with the file's separator."""
+        proven: set[Mark] = set()
+        doubtful: set[str] = set()
+        whole_numbers = False
+        for cell in set(map(str.strip, cells)):
+            marks = _marks_that_fit(cell)
+            if len(marks) == 1:
+                proven.update(marks)
+            elif marks:
+                written = {mark for mark in _NUMBER if mark in cell}
+                doubtful |= written
+                whole_numbers |= not written
+        if proven:
+            return cls(proven.pop() if len(proven) == 1 else None)
+        if doubtful == {"."} and (usual == "." or not whole_numbers):
+            return cls(".")
+        return cls("," if doubtful == {usual} and not whole_numbers else None)
+
+    def __call__(self, cell: str) -> float | None:
+        text = cell.strip()
+        if is_missing(text):
+            return None
+        marks = _marks_that_fit(text)
+        if self.mark in marks or self.strict:
+            marks = [mark for mark in marks if mark == self.mark]
+        values = {_value(text, mark) for mark in marks}
+        if len(values) > 1:
+            raise InvalidInput(
+                f"{shown(text)} may be {min(values):g} or {max(values):g}; "
+                "say which mark is the decimal one with --decimal"
+            )
+        if not values or not math.isfinite(value := values.pop()):
+            raise InvalidInput(f"{shown(text)} is not a finite number")
+        return value
+
+
+def shown(cell: str) -> str:
+    return repr(cell if len(cell) <= 60 else f"{cell[:57]}...")
+
+
+def _marks_that_fit(text: str) -> list[Mark]:
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
+
+
+def _value(text: str, mark: Mark) -> float:
+    return float(_NOT_PART_OF_VALUE[mark].sub("", text).replace(",", ".").replace("−", "-"))

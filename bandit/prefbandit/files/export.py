@@ -1,0 +1,95 @@
+"""A study's data as text that the readers give back exactly. Write it as UTF-8."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+import pandas as pd
+
+from prefbandit.answers import Answer
+from prefbandit.errors import Unsupported
+from prefbandit.files.cells import escape
+from prefbandit.items import Item
+from prefbandit.result import Result
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no cell runs as a spreadsheet formula."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    text = out.getvalue()
+    # Excel reads UTF-8 only after a byte-order mark. Plain ASCII needs none.
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def answers_csv(answers: pd.DataFrame) -> str:
+    return csv_text(list(answers.columns), answers.itertuples(index=False))
+
+
+def answers_jsonl(answers: pd.DataFrame) -> str:
+    return _jsonl(answers.astype(object).where(answers.notna(), None).to_dict("records"))
+
+
+def items_csv(items: Sequence[Item], features: pd.DataFrame | None) -> str:
+    """Ids, texts, image URLs and features. Uploaded images are not included."""
+    rows = [[i.id, i.text, i.image if isinstance(i.image, str) else None] for i in items]
+    if features is None:
+        return csv_text(["item", "text", "image"], rows)
+    values = features.loc[[item.id for item in items]].to_numpy().tolist()
+    header = ["item", "text", "image", *features.columns]
+    return csv_text(header, (row + more for row, more in zip(rows, values, strict=True)))
+
+
+def preferences_jsonl(
+    answers: pd.DataFrame,
+    result_of: Callable[[str], Result],
+    items: Sequence[Item] = (),
+    prompt: str | None = None,
+) -> str:
+    """A chosen/rejected record for each choice between two items that counts.
+
+    `result_of(respondent)` gives the utilities. `margin` is the chosen item's lead in utility, and
+    0 where the answer goes against the estimate.
+    """
+    if answers["right"].isna().any():
+        raise Unsupported("a yes/no answer has no rejected item; export it as csv or jsonl")
+    texts = {item.id: item.text for item in items}
+    utilities = cache(lambda respondent: result_of(respondent).ranking["utility"])
+    records = []
+    for answer in map(Answer._make, answers[list(Answer._fields)].itertuples(index=False)):
+        if answer.excluded or answer.choice not in ("left", "right"):
+            continue
+        sides = (answer.left, str(answer.right))
+        chosen, rejected = sides if answer.choice == "left" else sides[::-1]
+        utility = utilities(answer.respondent)
+        lead = float(utility[chosen] - utility[rejected])
+        record = {
+            "chosen": texts.get(chosen) or chosen,
+            "rejected": texts.get(rejected) or rejected,
+            "margin": lead if lead > 0 else 0.0,
+            "chosen_item": chosen,
+            "rejected_item": rejected,
+            "seconds": None if _is_blank(answer.seconds) else answer.seconds,
+            "respondent": answer.respondent,
+        }
+        records.append({"prompt": prompt, **record} if prompt else record)
+    return _jsonl(records)
+
+
+def _jsonl(records: Iterable[object]) -> str:
+    return "".join(f"{json.dumps(record, allow_nan=False)}\n" for record in records)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return escape(value)
+    return None if _is_blank(value) else value
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value))

@@ -1,0 +1,190 @@
+"""Items and their features: from a table, a plain list or a folder of images."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from prefbandit import checks
+from prefbandit.errors import InvalidInput
+from prefbandit.files import cells, formats
+from prefbandit.files.formats import Row
+from prefbandit.files.table import Dialect, Source, Table, find_table, listed
+from prefbandit.items import Item
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+
+_ID_NAMES = ("item", "items", "item id", "id", "name")
+"""Names of the id column, likeliest first."""
+_NUMBER_WITH_UNIT = re.compile(r"[^\w\s]{0,2}\s?\d[\d.,]*(\s?[^\w\s]{1,2}|\s\w{1,4})?")
+
+
+@dataclass(frozen=True, eq=False)
+class ItemList:
+    items: tuple[Item, ...]
+    features: pd.DataFrame | None
+    notes: list[str]
+    """What was left out or assumed, for the user to see."""
+
+
+def read_items(
+    path: Source,
+    dialect: Dialect | None = None,
+    *,
+    id_column: str | None = None,
+    images: bool = True,
+) -> ItemList:
+    """With `images`, the files that a folder holds or a table names are loaded."""
+    path, dialect = Path(path), dialect or Dialect()
+    if path.is_dir():
+        return _from_folder(path, images)
+    data = formats.load(path)
+    if path.suffix.lower() in (".txt", "") and not id_column and not formats.is_workbook(data):
+        notes: list[str] = []
+        text = formats.decode(str(path), data, dialect.encoding, notes)
+        # Excel saves a table as .txt with tabs.
+        if not any("\t" in line.strip() for line in formats.lines(text)):
+            return _from_list(path, text, notes)
+    names = [cells.name_key(id_column)] if id_column else _ID_NAMES
+
+    def score(header: set[str]) -> int:
+        return max((len(names) - n for n, name in enumerate(names) if name in header), default=0)
+
+    table = find_table(path, score, dialect, data)
+    return _from_table(table, id_column, path.parent if images else None)
+
+
+def read_features(
+    path: Source, dialect: Dialect | None = None, *, id_column: str | None = None
+) -> ItemList:
+    found = read_items(path, dialect, id_column=id_column, images=False)
+    if found.features is None:
+        raise InvalidInput(f"{path} has no features: give a column of numbers beside the items")
+    return found
+
+
+def _from_folder(folder: Path, images: bool) -> ItemList:
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    pictures = [e for e in entries if e.suffix.lower() in IMAGE_SUFFIXES and e.is_file()]
+    if not pictures:
+        raise InvalidInput(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    checks.check_size(f"{folder}: images", len(pictures), checks.MAX_ITEMS)
+    stems_differ = len({picture.stem for picture in pictures}) == len(pictures)
+    items = [
+        Item(p.stem if stems_differ else p.name, image=_image_bytes(p) if images else None)
+        for p in pictures
+    ]
+    others = [entry.name for entry in sorted(set(entries) - set(pictures))]
+    notes = [f"{folder}: left out {listed(others)}: not {', '.join(IMAGE_SUFFIXES)}"]
+    return ItemList(tuple(items), None, notes if others else [])
+
+
+def _from_list(path: Path, text: str, notes: list[str]) -> ItemList:
+    numbered = enumerate(formats.lines(text), start=1)
+    named = [(f"{path}, line {n}", line.strip()) for n, line in numbered if line.strip()]
+    if named and cells.name_key(named[0][1]) in _ID_NAMES:
+        notes.append(f"{named[0][0]}: {named.pop(0)[1]!r} was taken as a heading")
+    _check_ids(str(path), named)
+    return ItemList(tuple(Item(name) for _, name in named), None, notes)
+
+
+def _from_table(table: Table, id_column: str | None, folder: Path | None) -> ItemList:
+    key = table.column(id_column) if id_column else _id_column(table)
+    text, image = table.find("text"), table.find("image")
+    if text is None and (name := table.find("name")) != key:
+        text = name
+
+    def item(row: Row) -> Item:
+        found = Item(table.text(row, key), table.text(row, text) or None)
+        if folder is None or not (place := table.text(row, image)):
+            return found
+        is_url = re.match("https?://", place, re.IGNORECASE)
+        return replace(found, image=place if is_url else _image_bytes(folder / place))
+
+    _check_ids(table.name, [(table.place(row), table.text(row, key)) for row in table.rows])
+    items = tuple(table.read_row(row, item) for row in table.rows)
+    features = _features(table, {key, text, image})
+    index = pd.Index([item.id for item in items], name="item")
+    return ItemList(items, pd.DataFrame(features, index) if features else None, table.notes)
+
+
+def _id_column(table: Table) -> int:
+    for name in _ID_NAMES:
+        if (column := table.find(name)) is not None:
+            return column
+    # The first column serves, if the first row is surely a header: words above numbers.
+    first, *rest = table.header
+    above_numbers = any(cells.is_number(c) for row in table.rows[:1] for c in row.cells[1:])
+    if above_numbers and (not first or not any(map(cells.is_number, rest))):
+        return next(n for n in range(len(table.header)) if table.text(table.rows[0], n))
+    raise InvalidInput(
+        f"{table.name} has no column 'item', and starts with {listed(table.header)}; add a header "
+        "that has it, name the column with --id-column, or save a plain list as .txt"
+    )
+
+
+def _features(table: Table, taken: set[int | None]) -> dict[str, list[float]]:
+    """Every other named column that holds numbers or flags. Columns of words are notes."""
+    features, unused = {}, []
+    for column, name in enumerate(table.header):
+        filled = [cell for row in table.rows if (cell := table.text(row, column))]
+        if column in taken or not filled:
+            continue
+        # Row numbers and a second id say nothing of an item.
+        is_label = re.fullmatch(r"(Unnamed: \d+)?", name) or cells.name_key(name) in _ID_NAMES
+        if is_label or not _looks_numeric(filled):
+            unused.append(name or f"column {column + 1}")
+        else:
+            features[name] = _feature_values(table, table.column(name))
+    if unused:
+        table.notes.append(f"{table.name}: not used as features: {listed(unused)}")
+    return features
+
+
+def _looks_numeric(filled: list[str]) -> bool:
+    """Generous, so that a slip or a unit in a column of numbers is refused, not passed over."""
+    known = [cell for cell in filled if not cells.is_missing(cell)]
+    numeric = [
+        cell
+        for cell in known
+        if cells.is_number(cell)
+        or cells.flag(cell) is not None
+        or _NUMBER_WITH_UNIT.fullmatch(cell)
+    ]
+    return bool(known) and 2 * len(numeric) >= len(known)
+
+
+def _feature_values(table: Table, column: int) -> list[float]:
+    number = table.number_reader(column, table.rows)
+
+    def value(row: Row) -> float:
+        flag = cells.flag(table.text(row, column))
+        if (found := number(row) if flag is None else flag) is None:
+            raise InvalidInput(
+                f"{table.header[column]} has no value; fill it in or drop the column"
+            )
+        return float(found)
+
+    return [table.read_row(row, value) for row in table.rows]
+
+
+def _check_ids(name: str, ids_by_place: list[tuple[str, str]]) -> None:
+    if not ids_by_place:
+        raise InvalidInput(f"{name} lists no items")
+    checks.check_size(f"{name}: items", len(ids_by_place), checks.MAX_ITEMS)
+    seen: set[str] = set()
+    for place, item in ids_by_place:
+        if not item or item in seen:
+            cause = f"item {cells.shown(item)} is listed twice" if item else "the item has no id"
+            raise InvalidInput(f"{place}: {cause}")
+        seen.add(item)
+
+
+def _image_bytes(path: Path) -> bytes:
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InvalidInput(f"image {path} is neither a URL nor one of {', '.join(IMAGE_SUFFIXES)}")
+    if not path.is_file():
+        raise InvalidInput(f"image {path} does not exist")
+    checks.check_size(f"bytes of {path}", path.stat().st_size, checks.MAX_IMAGE_BYTES)
+    return path.read_bytes()

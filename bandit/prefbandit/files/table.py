@@ -1,0 +1,169 @@
+"""A file's table: found under any title, by any separator, on any sheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from prefbandit.errors import InvalidInput
+from prefbandit.files import cells, formats
+from prefbandit.files.cells import Mark, NumberReader
+from prefbandit.files.formats import Grid, Row
+
+T = TypeVar("T")
+Source = str | PathLike[str]
+Score = Callable[[set[str]], int]
+"""How much a row looks like the header, from the `name_key` of each of its cells."""
+
+HEADER_WITHIN_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a file can't always tell of itself."""
+
+    encoding: str | None = None
+    decimal: Mark | None = None
+    sheet: str | None = None
+
+
+class Table:
+    def __init__(
+        self, name: str, grid: Grid, header: Row, dialect: Dialect, notes: list[str]
+    ) -> None:
+        self.name = name
+        self.notes = notes
+        self._grid = grid
+        self._decimal = dialect.decimal
+        self.header = [self._clean(cell) for cell in header.cells]
+        self.rows: list[Row] = []
+        self._keys = list(map(cells.name_key, header.cells))
+        above = 0
+        for row in grid.rows():
+            if row.line < header.line:
+                above += 1
+            elif not self._is_header(row):
+                self.rows.append(row)
+        if above:
+            notes.append(f"{self.place(header)} is the header; what stands above it was not read")
+
+    def find(self, name: str) -> int | None:
+        """A column's position, by its exact name or else in any letter case."""
+        key = cells.name_key(name)
+        found = [n for n, title in enumerate(self.header) if title == name]
+        found = found or [n for n, other in enumerate(self._keys) if other == key]
+        if len(found) > 1:
+            raise InvalidInput(f"{self.name} has {len(found)} columns named {name!r}; keep one")
+        return found[0] if found else None
+
+    def column(self, name: str, advice: str = "") -> int:
+        if (found := self.find(name)) is None:
+            raise InvalidInput(
+                f"{self.name} has no column {name!r}, only {listed(self.header, 30)}"
+                + (f"; {advice}" if advice else "")
+            )
+        return found
+
+    def text(self, row: Row, column: int | None) -> str:
+        return "" if column is None or column >= len(row.cells) else self._clean(row.cells[column])
+
+    def number_reader(self, column: int, rows: Sequence[Row]) -> Callable[[Row], float | None]:
+        """Reads a column's numbers, by the decimal mark that its cells in `rows` show."""
+        if self._decimal:
+            reader = NumberReader(self._decimal, strict=True)
+        else:
+            reader = NumberReader.of((self.text(row, column) for row in rows), self._grid.decimal)
+
+        def read(row: Row) -> float | None:
+            try:
+                return reader(self.text(row, column))
+            except InvalidInput as error:
+                raise InvalidInput(f"{self.header[column]} {error}") from None
+
+        return read
+
+    def read_row(self, row: Row, read: Callable[[Row], T]) -> T:
+        """`read(row)`, with the row's place in any refusal."""
+        try:
+            if any(map(str.strip, row.cells[len(self.header) :])):
+                raise InvalidInput(
+                    f"{len(row.cells)} cells under a header of {len(self.header)}; "
+                    "put quotes around a cell that holds the separator"
+                )
+            return read(row)
+        except InvalidInput as error:
+            raise type(error)(f"{self.place(row)}: {error}") from None
+
+    def texts(self, name: str) -> list[str]:
+        column = self.column(name)
+        return [self.read_row(row, lambda row: self.text(row, column)) for row in self.rows]
+
+    def numbers(self, name: str) -> list[float | None]:
+        read = self.number_reader(self.column(name), self.rows)
+        return [self.read_row(row, read) for row in self.rows]
+
+    def place(self, row: Row) -> str:
+        return f"{self.name}, {self._grid.unit} {row.line}"
+
+    def places(self, rows: Sequence[Row]) -> str:
+        plural = "s" if len(rows) > 1 else ""
+        return f"{self._grid.unit}{plural} {listed([row.line for row in rows])}"
+
+    def _clean(self, cell: str) -> str:
+        return cell if self._grid.verbatim else cells.unescape(cell)
+
+    def _is_header(self, row: Row) -> bool:
+        """Files that were joined repeat it."""
+        names = map(cells.name_key, row.cells)
+        return len(row.cells) == len(self._keys) and all(map(str.__eq__, names, self._keys))
+
+
+def read_table(path: Source, columns: Sequence[str], dialect: Dialect | None = None) -> Table:
+    """The table whose header holds these columns."""
+    wanted = set(map(cells.name_key, columns))
+    table = find_table(path, lambda names: len(names & wanted), dialect or Dialect())
+    for name in columns:
+        table.column(name)
+    return table
+
+
+def find_table(path: Source, score: Score, dialect: Dialect, data: bytes | None = None) -> Table:
+    """The table under the row with the best score; among equals, the widest and then the first."""
+    name, notes = str(path), list[str]()
+    data = formats.load(Path(path)) if data is None else data
+    if formats.is_workbook(data):
+        grids = _chosen_sheets(name, formats.workbook_grids(name, data), dialect.sheet)
+    else:
+        grids = formats.text_grids(name, formats.decode(name, data, dialect.encoding, notes))
+    candidates = [
+        ((score(set(map(cells.name_key, row.cells))), _width(row), -row.line), grid, row)
+        for grid in grids
+        for row in islice(grid.preview(), 1 if grid.verbatim else HEADER_WITHIN_ROWS)
+    ]
+    if not candidates:
+        raise InvalidInput(f"{name} is empty")
+    (best, *_), grid, header = max(candidates, key=lambda candidate: candidate[0])
+    sheets = list(dict.fromkeys(other.sheet for rank, other, _ in candidates if rank[0] == best))
+    if len(sheets) > 1:
+        raise InvalidInput(f"{name} has tables on sheets {listed(sheets)}; name one with --sheet")
+    return Table(name, grid, header, dialect, notes)
+
+
+def listed(values: Sequence[object], most: int = 5) -> str:
+    words = [cells.shown(v) if isinstance(v, str) else str(v) for v in values[:most]]
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(words) + more
+
+
+def _chosen_sheets(name: str, grids: list[Grid], sheet: str | None) -> list[Grid]:
+    if sheet is None:
+        return grids
+    if chosen := [grid for grid in grids if str(grid.sheet).casefold() == sheet.casefold()]:
+        return chosen
+    raise InvalidInput(f"{name} has no sheet {sheet!r}, only {listed([g.sheet for g in grids])}")
+
+
+def _width(row: Row) -> int:
+    return max((n for n, cell in enumerate(row.cells, start=1) if cell.strip()), default=0)

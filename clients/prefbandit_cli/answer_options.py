@@ -1,0 +1,136 @@
+"""The options that say how to read a file of answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from prefbandit import InvalidInput, files
+from prefbandit_cli.options import option_set
+from prefbandit_cli.output import say
+
+DIALECT_OPTIONS = (
+    click.Option(["--id-column"], metavar="COLUMN", help="The ids in a table of items."),
+    click.Option(["--sheet"], help="The sheet of a workbook that has several tables."),
+    click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
+    click.Option(["--encoding"], help="The encoding, if not UTF-8, UTF-16 or Windows-1252."),
+)
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    layout: files.Layout
+    dialect: files.Dialect
+    features: Path | None
+    items: Path | None
+    id_column: str | None
+
+    def read(self, paths: Path | str | Iterable[Path | str]) -> files.Recorded:
+        """Read the answers with any features and items, and say what was left out or assumed."""
+        found = files.read_answers(paths, self.layout, self.dialect)
+        # --sheet speaks of the answers alone.
+        dialect = replace(self.dialect, sheet=None)
+        if self.features is not None:
+            if found.features is not None:
+                raise InvalidInput("give --features or --left-features, not both")
+            table = files.read_features(self.features, dialect, id_column=self.id_column)
+            found = replace(found, features=table.features, notes=found.notes + table.notes)
+        if self.items is not None:
+            table = files.read_items(self.items, dialect, id_column=self.id_column, images=False)
+            found = replace(found, items=[item.id for item in table.items])
+        for note in found.notes:
+            say(note)
+        return found
+
+
+def _build(
+    *,
+    features: Path | None,
+    items: Path | None,
+    id_column: str | None,
+    sheet: str | None,
+    decimal: Any,
+    encoding: str | None,
+    **layout: Any,
+) -> AnswerOptions:
+    dialect = files.Dialect(encoding, decimal, sheet)
+    return AnswerOptions(files.Layout(**layout), dialect, features, items, id_column)
+
+
+def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for value in values:
+        # A code may be any key, "=" too, and a value to select by may be any text.
+        key, equals, meaning = (str.rpartition if option.name == "codes" else str.partition)(
+            value, "="
+        )
+        if not equals:
+            raise click.BadParameter(f"{value!r} is not of the form {option.metavar}")
+        if pairs.setdefault(key, meaning) != meaning:
+            raise click.BadParameter(f"{key!r} is given twice")
+    return pairs
+
+
+def _names(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...]:
+    return tuple(name.strip() for name in value.split(",")) if value else ()
+
+
+def _column(name: str, holds: str) -> click.Option:
+    return click.Option([name], metavar="COLUMN", help=holds)
+
+
+answer_options = option_set(
+    "reading",
+    _build,
+    [
+        click.Option(
+            ["--preset"],
+            type=click.Choice(list(files.PRESETS), case_sensitive=False),
+            help="The program that wrote the file.",
+        ),
+        _column("--left", "The left item, or the only one in yes/no."),
+        _column("--right", "The right item."),
+        _column("--choice", "The choice: left, right, tie, yes, no, skip, or a --code."),
+        _column("--winner", "The chosen item, in place of --choice."),
+        _column("--loser", "The other item, in place of --left and --right."),
+        _column("--seconds", "The time in seconds."),
+        _column("--milliseconds", "The time in milliseconds."),
+        _column("--respondent", "Who answered."),
+        click.Option(
+            ["--code", "codes"],
+            metavar="VALUE=MEANING",
+            multiple=True,
+            callback=_pairs,
+            help="What a value of the choice means, such as 1=left. Repeat for each.",
+        ),
+        click.Option(
+            ["--where"],
+            metavar="COLUMN=VALUE",
+            multiple=True,
+            callback=_pairs,
+            help="Read only the rows with this value. May be repeated.",
+        ),
+        click.Option(
+            ["--left-features"],
+            metavar="A,B,...",
+            callback=_names,
+            help="Columns that describe the left item, in place of --left.",
+        ),
+        click.Option(
+            ["--right-features"],
+            metavar="A,B,...",
+            callback=_names,
+            help="The same features of the right item.",
+        ),
+        click.Option(
+            ["--features"], type=click.Path(path_type=Path), help="A table of features by item."
+        ),
+        click.Option(
+            ["--items"], type=click.Path(path_type=Path), help="Items to rank, answered or not."
+        ),
+        click.Option(["--skip-bad-rows"], is_flag=True, help="Name bad rows and go on."),
+        *DIALECT_OPTIONS,
+    ],
+)

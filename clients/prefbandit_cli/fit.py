@@ -1,0 +1,55 @@
+"""`prefbandit fit`: a ranking from answers that were recorded elsewhere."""
+
+from pathlib import Path
+
+import click
+
+import prefbandit as pb
+from prefbandit.settings import Top
+from prefbandit_cli.answer_options import AnswerOptions, answer_options
+from prefbandit_cli.output import print_json, say
+from prefbandit_cli.results import print_result, top_option
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+@click.command("fit")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also draw the ranking in this .png, .svg or .pdf file.",
+)
+@top_option
+@click.option("--choices-only", is_flag=True, help="Ignore the times.")
+@click.option("--unweighted", is_flag=True, help="Don't weigh respondents by their engagement.")
+@answer_options
+def command(
+    paths: tuple[str, ...],
+    as_json: bool,
+    plot: Path | None,
+    top: Top,
+    choices_only: bool,
+    unweighted: bool,
+    reading: AnswerOptions,
+) -> None:
+    """Rank items from recorded answers.
+
+    FILE is CSV, TSV, xlsx, JSON or JSON Lines, or - for standard input. Its columns are left,
+    right, choice, seconds and respondent, or those that the options name.
+    """
+    if plot is not None and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise pb.InvalidInput(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
+    found = reading.read(paths)
+    method = pb.Adaptive(use_times=not choices_only, weigh_engagement=not unweighted)
+    result = pb.fit(found.answers, found.features, items=found.items, top=top, method=method)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_result(result)
+    if plot is not None:
+        from prefbandit_cli.ranking_plot import save_ranking_plot
+
+        save_ranking_plot(result, plot)
+        say(f"wrote {plot}")

@@ -1,0 +1,38 @@
+"""A result's ranking as a picture."""
+
+import textwrap
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from prefbandit import Result
+from prefbandit_cli.output import printable
+from prefbandit_cli.results import headline
+
+_ITEMS_SHOWN = 50
+_WINNER, _OTHER = "#d55e00", "#0072b2"
+
+
+def save_ranking_plot(result: Result, path: Path) -> None:
+    ranking = result.ranking.head(_ITEMS_SHOWN)
+    winners = result.top if len(result.top) < len(result.ranking) else (result.best,)
+    colours = [_WINNER if item in winners else _OTHER for item in ranking.index]
+    rows = range(len(ranking))
+    figure = Figure(figsize=(8, 1.4 + 0.26 * len(ranking)), layout="constrained")
+    axes = figure.subplots()
+    axes.hlines(rows, ranking["low"], ranking["high"], colors=colours, linewidth=2, alpha=0.5)
+    axes.scatter(ranking["utility"], rows, c=colours, zorder=3)
+    # Without parse_math=False, an item such as "$5 or $10" would be typeset as a formula.
+    axes.set_yticks(rows, [_label(item) for item in ranking.index], parse_math=False)
+    axes.set_ylim(len(ranking) - 0.4, -0.6)
+    rest = len(result.ranking) - len(ranking)
+    axes.set_xlabel("utility, with its 95% interval" + (f" ({rest:,} more below)" if rest else ""))
+    axes.grid(axis="x", alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    title = textwrap.fill(printable(headline(result)), 80, max_lines=2)
+    figure.suptitle(title, parse_math=False)
+    figure.savefig(path, dpi=150)
+
+
+def _label(item: str) -> str:
+    return printable(item if len(item) <= 45 else f"{item[:44]}…")
