@@ -33,7 +33,7 @@ def fit(
     """
     if not isinstance(method, Adaptive | None):
         raise Unsupported("method: fit takes pb.Adaptive(); GSE estimates only within a study")
-    rows = list(_checked_rows(answers))
+    rows = list(checked_rows(answers))
     form: Form = "yes_no" if any(row.right is None for row in rows) else "pair"
     numbering = Numbering(_catalog(rows, features, items), form, top)
     learner = (method or Adaptive()).start(numbering.problem, Limits(), run_here)
@@ -47,7 +47,7 @@ def fit(
     contributions = []
     for name, own in by_respondent.items():
         counted = [row for row in own if not row.excluded] or own
-        seconds = sum(row.seconds or 0.0 for row in counted)
+        seconds = round(math.fsum(row.seconds or 0.0 for row in counted), 9)
         contributions.append(Contribution(name, len(counted), seconds, counted[0].excluded))
     names = (numbering.ids, numbering.feature_names)
     return ResultJob(learner.estimator(), *names, numbering.problem.top, contributions, None)()
@@ -65,7 +65,7 @@ def _catalog(rows: list[Answer], features: pd.DataFrame | None, items: object) -
     return Catalog.of(sorted(ids), features)
 
 
-def _checked_rows(table: pd.DataFrame) -> Iterator[Answer]:
+def checked_rows(table: pd.DataFrame) -> Iterator[Answer]:
     if not isinstance(table, pd.DataFrame):
         raise InvalidInput("answers must be a pandas DataFrame, such as study.answers()")
     columns = [_column(table, name) for name in Answer._fields if name != "query"]

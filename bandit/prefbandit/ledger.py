@@ -33,8 +33,8 @@ class Tally:
 
     def add(self, answer: Answered) -> None:
         self.answers += 1
-        self.seconds += answer.seconds or 0.0
-        self.charged += answer.seconds or UNTIMED_CHARGE_SECONDS
+        self.seconds = round(self.seconds + (answer.seconds or 0.0), 9)
+        self.charged = round(self.charged + (answer.seconds or UNTIMED_CHARGE_SECONDS), 9)
         if answer.choice != "skip":
             self.choosers.add(answer.respondent)
 

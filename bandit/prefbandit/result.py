@@ -1,5 +1,6 @@
 """What a study or a fit has found."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -111,7 +112,7 @@ class ResultJob:
             scope="crowd" if len(counted) > 1 else "person",
             ended=self.ended,
             answers=sum(part.answers for part in counted),
-            seconds=float(sum(part.seconds for part in counted)),
+            seconds=round(math.fsum(part.seconds for part in counted), 9),
             diagnostics=dict(estimate.diagnostics),
         )
 

@@ -31,7 +31,8 @@ class Limits:
 
     def __post_init__(self) -> None:
         if self.budget_seconds is not None:
-            self._set("budget_seconds", checks.check_number("budget_seconds", self.budget_seconds))
+            budget = checks.check_number("budget_seconds", self.budget_seconds)
+            self._set("budget_seconds", round(budget, 9))
             if not 1e-3 <= self.budget_seconds <= 1e10:
                 raise InvalidInput(
                     f"budget_seconds must be from 0.001 to 1e10, not {self.budget_seconds:g}"

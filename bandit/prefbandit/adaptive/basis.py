@@ -1,0 +1,59 @@
+"""Turns features into the columns that the model puts one prior on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefbandit.arrays import Floats
+from prefbandit.method import Problem
+
+WIDE_EMBEDDING = 33
+"""From this many features on, they are taken to share one unit, and keep their geometry."""
+MAX_COMPONENTS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    columns: Floats
+    """A row for each item, then a row of zeros, which index −1 (nothing) selects.
+
+    The features' components come first, with a mean squared norm of 1. In a yes/no study a
+    column of ones follows, for how much the items are liked on the whole.
+    """
+    to_weights: Floats | None
+    """From the components' coefficients to θ in the caller's units."""
+    components: int
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Basis":
+        columns, to_weights = np.zeros((problem.size, 0)), None
+        if problem.features is not None:
+            columns, to_weights = _components(problem.features)
+        components = columns.shape[1]
+        if problem.form == "yes_no":
+            columns = np.column_stack([columns, np.ones(problem.size)])
+        return cls(np.vstack([columns, np.zeros(columns.shape[1])]), to_weights, components)
+
+    @property
+    def items(self) -> int:
+        return len(self.columns) - 1
+
+
+def _components(features: Floats) -> tuple[Floats, Floats]:
+    items, width = features.shape
+    wide = width >= WIDE_EMBEDDING
+    # Dividing by the largest value first keeps the squares of extreme units finite.
+    magnitude = np.abs(features).max(axis=None if wide else 0)
+    unit = np.where(magnitude > 0, magnitude, 1.0) * np.ones(width)
+    centred = features / unit
+    centred -= centred.mean(axis=0)
+    spread = centred.std(axis=0)
+    varies = spread > 1e-12
+    rescale = varies / (1.0 if wide else np.where(varies, spread, 1.0))
+    left, singular, right = np.linalg.svd(centred * rescale, full_matrices=False)
+    rank = min(int((singular > 1e-6 * singular[0]).sum()), MAX_COMPONENTS)
+    left, singular, right = left[:, :rank], singular[:rank], right[:rank]
+    # With nearly as many features as items, whitening would make all items equally unlike.
+    lengths = np.ones(rank) if not wide and 2 * rank <= items else singular
+    lengths = lengths * np.sqrt(items / (lengths @ lengths or 1.0))
+    return left * lengths, (rescale / unit)[:, None] * right.T * (lengths / singular)

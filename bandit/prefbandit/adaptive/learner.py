@@ -1,0 +1,139 @@
+"""`Adaptive`: when to fit, when to check for the end, and what to do in between."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from prefbandit.adaptive.basis import Basis
+from prefbandit.adaptive.data import Data
+from prefbandit.adaptive.model import fit_model
+from prefbandit.adaptive.selection import Selector
+from prefbandit.adaptive.summary import summarise
+from prefbandit.adaptive.tracker import TRACKED_ITEMS, Tracker
+from prefbandit.errors import InvalidInput
+from prefbandit.method import (
+    Estimate,
+    Learner,
+    Method,
+    Observation,
+    Problem,
+    Proposal,
+    Runner,
+    Turn,
+)
+from prefbandit.settings import SECONDS_PER_ITEM, Limits
+
+DEFAULT_CONFIDENCE = 0.95
+_REFIT_SWEEPS = 10
+_CHECK_GROWTH = 1.05
+_QUICK_UPDATES = 4
+
+
+@dataclass(frozen=True)
+class Adaptive(Method):
+    """Learns from every choice and its time, and asks what settles the result soonest.
+
+    It needs no tuning. The two switches exist to measure what each part contributes.
+    """
+
+    use_times: bool = True
+    weigh_engagement: bool = True
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not isinstance(value, bool):
+                raise InvalidInput(f"{name} must be True or False, not {value!r}")
+
+    def limits_for(self, problem: Problem, given: Limits) -> Limits:
+        return replace(given, confidence=DEFAULT_CONFIDENCE) if given.none_given else given
+
+    def respondent_seconds(self, problem: Problem, given: Limits) -> float | None:
+        # True ties never resolve.
+        return SECONDS_PER_ITEM * problem.size if given.none_given else None
+
+    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
+        return _AdaptiveLearner(self, problem, limits, run)
+
+
+class _AdaptiveLearner(Learner):
+    """Its state is a fit of the answers up to a fixed point, and an update for each one since.
+
+    Those points grow geometrically, so the cost per answer is constant when amortised.
+    """
+
+    def __init__(self, method: Adaptive, problem: Problem, limits: Limits, run: Runner) -> None:
+        self._method, self._problem, self._run = method, problem, run
+        self._may_stop = limits.confidence is not None
+        self._seen: list[Observation] = []
+        self._is_crowd = False
+        self._fit_due = 0
+        self._seen_when_asked = 0
+        self._basis: Basis | None = None
+        self._tracking: tuple[Tracker, Selector] | None = None
+        self._tracked = 0
+
+    def observe(self, observation: Observation) -> None:
+        if observation.choice is None:
+            return
+        if observation.choice == 0 or not self._method.use_times:
+            observation = observation._replace(seconds=None)
+        self._seen.append(observation)
+        becomes_crowd = not self._is_crowd and observation.respondent != self._seen[0].respondent
+        self._is_crowd |= becomes_crowd
+        if becomes_crowd or len(self._seen) >= self._next_fit():
+            self._fit_due, self._tracking = len(self._seen), None
+
+    def note_asked(self) -> None:
+        self._seen_when_asked = len(self._seen)
+
+    def propose(self, turn: Turn) -> Proposal:
+        return Proposal(*self._selector().choose(turn))
+
+    def estimator(self) -> Callable[[], Estimate]:
+        return partial(_estimate, self._method, self._problem, self._basis, Data.of(self._seen))
+
+    def is_quick(self) -> bool:
+        behind = len(self._seen) - self._tracked
+        return self._tracking is not None and behind <= _QUICK_UPDATES and not self._is_check_due()
+
+    def is_sure(self, confidence: float) -> bool:
+        if not self._is_check_due() or self._selector().rough_confidence() < confidence**2:
+            return False
+        return (self._run(self.estimator()).confidence or 0.0) >= confidence
+
+    def _next_fit(self) -> int:
+        # With more items than are tracked, a fit also decides which are asked about next.
+        growth = 1.25 if self._problem.size > TRACKED_ITEMS else 1.5
+        return self._fit_due + max(6, int(self._fit_due * (growth - 1)))
+
+    def _is_check_due(self) -> bool:
+        now, then = (
+            int(math.log(count + 1, _CHECK_GROWTH))
+            for count in (len(self._seen), self._seen_when_asked)
+        )
+        return self._may_stop and now > then
+
+    def _selector(self) -> Selector:
+        if self._basis is None:
+            self._basis = Basis.of(self._problem)
+        if self._tracking is None:
+            data = Data.of(self._seen[: self._fit_due])
+            tracker = self._run(partial(_track, self._method, self._problem, self._basis, data))
+            self._tracking = tracker, Selector(self._problem, tracker, self._method.use_times)
+            self._tracked = self._fit_due
+        tracker, selector = self._tracking
+        for seen in self._seen[self._tracked :]:
+            tracker.update(seen)
+        self._tracked = len(self._seen)
+        return selector
+
+
+def _track(method: Adaptive, problem: Problem, basis: Basis, data: Data) -> Tracker:
+    fit = fit_model(basis, data, method.weigh_engagement, _REFIT_SWEEPS)
+    return Tracker(problem, basis, fit, method.weigh_engagement)
+
+
+def _estimate(method: Adaptive, problem: Problem, basis: Basis | None, data: Data) -> Estimate:
+    basis = basis or Basis.of(problem)
+    return summarise(problem, basis, fit_model(basis, data, method.weigh_engagement))

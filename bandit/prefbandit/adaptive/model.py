@@ -1,0 +1,137 @@
+"""The full fit, by expectation propagation.
+
+Each sweep replaces every answer's likelihood by the Gaussian term that has the same effect on
+the belief that the other answers give, and takes a step in everything else that is unknown. All
+of it is thus learned from how well answers predict each other. A fit starts from nothing, so it
+depends on the answers alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefbandit.adaptive import engagement
+from prefbandit.adaptive.basis import Basis
+from prefbandit.adaptive.data import Data
+from prefbandit.adaptive.gaussian import Posterior, Solver, Terms, matching_terms, without_own_term
+from prefbandit.adaptive.likelihood import Evidence, Habits, Times, discounted, log_seconds
+from prefbandit.adaptive.spreads import Spreads
+from prefbandit.arrays import Floats
+
+FULL_SWEEPS = 40
+PACE_SHRINKAGE = 1.5
+"""A respondent's usual time is pulled towards the crowd's with the weight of this many answers."""
+_PACE_VARIANCE = 0.5**2
+_DAMPING = 0.7
+_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    data: Data
+    solver: Solver
+    posterior: Posterior
+    spreads: Spreads
+    habits: Habits
+    terms: Terms
+    gaps: Floats
+    usual_time: float
+    usual_times: Floats
+    """The crowd's mean log time, and each respondent's."""
+    paces: Floats
+    """By respondent, above `habits.pace`."""
+    kind_evidence: Floats
+    kind_shares: Floats
+
+
+def fit_model(basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FULL_SWEEPS) -> Fit:
+    solver, spreads = Solver(basis, data), Spreads.before_answers(basis)
+    usual_time, usual_times = _usual_times(data)
+    times = Times.of(data.seconds, usual_times[data.respondent])
+    paces = usual_times - usual_time
+    habits = Habits(pace=usual_time + 0.3)
+    judge = _Judge(data, solver, spreads, paces)
+    terms, weight = solver.no_terms(), np.ones(len(data))
+    solution = solver.solve(terms, spreads)
+    for sweep in range(sweeps if len(data) else 0):
+        means, variances = without_own_term(solution.mean, solution.variance, terms)
+        mean, variance = means.sum(axis=0), variances.sum(axis=0)
+        pace = habits.pace + paces[data.respondent]
+        evidence = Evidence(habits, mean, variance, data.choice, times, pace)
+        if weigh_engagement and data.is_crowd:
+            weight = judge.weigh(evidence.agreement)
+        matched = matching_terms(means, variances, *discounted(evidence, weight, variance))
+        step = _DAMPING if sweep else 1.0
+        terms = Terms(*(old + step * (new - old) for old, new in zip(terms, matched, strict=True)))
+        habits, pace_slope, pace_curvature = evidence.improved(weight)
+        if data.is_crowd:
+            paces = _improved_paces(data, paces, pace_slope, pace_curvature)
+        if sweep:
+            spreads = spreads.improved(solution.shared, solution.taste)
+        previous, solution = solution, solver.solve(terms, spreads)
+        moved = (solution.mean - previous.mean).sum(axis=0) ** 2 / solution.variance.sum(axis=0)
+        if sweep > 3 and moved.mean() < _TOLERANCE**2:
+            break
+    if len(data):
+        judge.weigh(evidence.agreement)
+    return Fit(
+        data,
+        solver,
+        solution.posterior,
+        spreads,
+        habits,
+        terms,
+        solution.mean.sum(axis=0),
+        usual_time,
+        usual_times,
+        paces,
+        judge.log_evidence,
+        judge.shares,
+    )
+
+
+class _Judge:
+    """Weighs answers by their respondents' engagement, and learns how common each kind is."""
+
+    def __init__(self, data: Data, solver: Solver, spreads: Spreads, paces: Floats) -> None:
+        self._data = data
+        self._own_agreement: Floats | float = 0.5
+        if data.is_crowd:
+            alone = spreads.shared + spreads.taste
+            priors = [solver.taste_covariance(part.items, alone, spreads) for part in solver.blocks]
+            self._own_agreement = engagement.self_agreement(data, solver.blocks, priors)
+        self._haste = self.log_evidence = engagement.haste(paces)
+        self.shares = engagement.PRIOR_SHARES
+
+    def weigh(self, agreement: Floats) -> Floats:
+        data = self._data
+        logs, considered = engagement.choice_likelihoods(
+            data.choice, agreement, self._own_agreement
+        )
+        self.log_evidence = self._haste + np.column_stack([data.by_respondent(c) for c in logs.T])
+        belief = engagement.beliefs(self.log_evidence, self.shares)
+        if data.is_crowd:
+            self.shares = engagement.likeliest_shares(belief)
+        weight: Floats = (belief[data.respondent] * considered).sum(axis=1)
+        return weight
+
+
+def _usual_times(data: Data) -> tuple[float, Floats]:
+    known = ~np.isnan(data.seconds)
+    if not known.any():
+        return 0.0, np.zeros(len(data.names))
+    logs = log_seconds(data.seconds)
+    usual = float(np.median(logs[known]))
+    excess = np.where(known, np.clip(logs - usual, -3, 3), 0.0)
+    counts = data.by_respondent(known.astype(np.float64))
+    if not data.is_crowd:
+        return usual, np.array([usual])
+    return usual, usual + data.by_respondent(excess) / (counts + PACE_SHRINKAGE)
+
+
+def _improved_paces(data: Data, paces: Floats, slope: Floats, curvature: Floats) -> Floats:
+    slopes, curvatures = data.by_respondent(slope), data.by_respondent(curvature)
+    # What all respondents have in common is the habits' own step.
+    slopes -= curvatures * slopes.sum() / (curvatures.sum() + 1e-9)
+    step = (slopes - paces / _PACE_VARIANCE) / (curvatures + 1 / _PACE_VARIANCE)
+    return paces + np.clip(step, -0.5, 0.5)

@@ -1,0 +1,122 @@
+"""From a fit to an estimate: intervals, and the probabilities of being best."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from prefbandit.adaptive import engagement
+from prefbandit.adaptive.basis import Basis
+from prefbandit.adaptive.model import Fit
+from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
+from prefbandit.arrays import Floats, Ints
+from prefbandit.method import NOTHING, Estimate, Problem
+
+_Z_95 = 1.959964
+_OUT_OF_CONTENTION = 5.0
+_DRAWN_VALUES = 4_000_000
+
+
+def summarise(problem: Problem, basis: Basis, fit: Fit) -> Estimate:
+    everything = np.arange(problem.size)
+    groups = unlinked_groups(problem, basis, fit)
+    drift = np.where(groups >= 0, group_variance(fit), 0.0)
+    utility, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
+    if problem.form == "pair":
+        # Only differences are known, so utilities are given from their mean.
+        with_mean = fit.posterior.covariance_with(np.full(problem.size, 1 / problem.size))
+        utility -= utility.mean()
+        variance += with_mean.mean() - 2 * with_mean
+    sd = np.sqrt(np.maximum(variance + drift, 0.0))
+    order = np.argsort(-utility.round(9), kind="stable")
+    p_best, confidence = _chances(problem, fit, order, utility, sd, groups)
+    weights = None
+    if basis.to_weights is not None:
+        weights = basis.to_weights @ fit.posterior.mean[: basis.components]
+    scores = engagement.engagement_intervals(engagement.beliefs(fit.kind_evidence, fit.kind_shares))
+    return Estimate(
+        order,
+        utility,
+        weights,
+        utility - _Z_95 * sd,
+        utility + _Z_95 * sd,
+        p_best,
+        confidence,
+        dict(zip(fit.data.names, map(tuple, scores.tolist()), strict=True)),
+        _diagnostics(basis, fit),
+    )
+
+
+def unlinked_groups(problem: Problem, basis: Basis, fit: Fit) -> Ints:
+    """A number for each group of compared items that no answer links to the others, else −1.
+
+    The prior alone would put such groups level with each other, more surely the larger they are.
+    """
+    data = fit.data
+    if basis.components or not len(data):
+        return np.full(problem.size, -1)
+    nodes = problem.size + 1
+    links = sparse.coo_array((np.ones(len(data)), (data.left, data.right % nodes)), (nodes, nodes))
+    _, labels = connected_components(links, directed=False)
+    compared = np.bincount(labels) > 1
+    unlinked = compared[labels] & (labels != labels[NOTHING]) & (compared.sum() > 1)
+    return np.where(unlinked, labels, -1)[:-1].astype(np.intp)
+
+
+def group_variance(fit: Fit) -> float:
+    """Of an unlinked group's level: it may lie anywhere in twice the items' own range."""
+    return 4 * float(fit.spreads.shared[RESIDUAL])
+
+
+def _chances(
+    problem: Problem, fit: Fit, order: Ints, utility: Floats, sd: Floats, groups: Ints
+) -> tuple[Floats, float]:
+    winners = problem.size if problem.top == "all" else problem.top
+    reach = _OUT_OF_CONTENTION * sd
+    contends = utility + reach >= (utility - reach)[order[:winners]].min()
+    contenders = order[contends[order]]
+    draws = _draw(fit, contenders, groups[contenders])
+    p_best = np.zeros(problem.size)
+    p_best[contenders] = np.bincount(draws.argmax(axis=0), minlength=len(draws)) / draws.shape[1]
+    if problem.top == "all":
+        right = (np.diff(draws, axis=0) < 0).all(axis=0)
+    else:
+        right = draws[:winners].min(axis=0) > draws[winners:].max(axis=0, initial=-np.inf)
+    return p_best, float(right.mean())
+
+
+def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
+    """Antithetic draws of the items' utilities, a column each, from a fixed seed."""
+    posterior, rng = fit.posterior, np.random.default_rng(0)
+    width = posterior.columns.shape[1]
+    slots, places = np.unique(posterior.slots[items], return_inverse=True)
+    latent = np.concatenate([np.arange(width), slots])
+    count = int(np.clip(_DRAWN_VALUES // (len(items) + width), 400, 4_000))
+    covariance = posterior.covariance[np.ix_(latent, latent)]
+    root = np.linalg.cholesky(covariance + 1e-10 * np.eye(len(latent)))
+    joint = root @ rng.standard_normal((len(latent), count))
+    noise = joint[width + places] + posterior.columns[items] @ joint[:width]
+    outer = np.flatnonzero(posterior.outer_variance[items])
+    outer_sd = np.sqrt(posterior.outer_variance[items[outer], None])
+    noise[outer] += outer_sd * rng.standard_normal((len(outer), count))
+    labels, group = np.unique(groups[groups >= 0], return_inverse=True)
+    levels = np.sqrt(group_variance(fit)) * rng.standard_normal((len(labels), count))
+    noise[groups >= 0] += levels[group]
+    mean = posterior.utility(items)[:, None]
+    return np.hstack([mean + noise, mean - noise])
+
+
+def _diagnostics(basis: Basis, fit: Fit) -> dict[str, float]:
+    in_choice, in_time = fit.habits.information(fit.gaps)
+    timed = ~np.isnan(fit.data.seconds)
+    kinds = [RESIDUAL, FEATURES] if basis.components else [RESIDUAL]
+    diagnostics = {
+        "time_information": in_time[timed].sum() / (in_choice.sum() + 1e-9),
+        "lapse_rate": fit.habits.guess_rate + fit.habits.interruption_rate * timed.any(),
+        "utility_sd": np.sqrt(fit.spreads.shared[kinds].sum()),
+    }
+    if basis.components:
+        explained = fit.spreads.shared[FEATURES] / fit.spreads.shared[kinds].sum()
+        diagnostics["explained_by_features"] = explained
+    if fit.data.is_crowd:
+        diagnostics["taste_sd"] = np.sqrt(fit.spreads.taste[kinds].sum())
+    return {name: float(value) for name, value in diagnostics.items()}
