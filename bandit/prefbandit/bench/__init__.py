@@ -1,0 +1,1 @@
+"""Offline benchmarks: a seeded, resumable task runner, and the suites that run on it."""

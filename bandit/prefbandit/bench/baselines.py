@@ -1,0 +1,31 @@
+"""What a survey does without a method: ask at random, and fit afterwards."""
+
+from numpy.random import Generator
+
+from prefbandit.answers import Answer, answer_table
+from prefbandit.events import Query
+from prefbandit.fitting import fit
+from prefbandit.result import Result
+from prefbandit.settings import Choice
+from prefbandit.simulation import Problem
+
+
+class RandomSurvey:
+    """Stands in for a `Study` that never ends."""
+
+    def __init__(self, problem: Problem, rng: Generator) -> None:
+        self._items, self._features, self._form = problem.items, problem.features, problem.form
+        self._rng = rng
+        self._answers: list[Answer] = []
+
+    def ask(self, respondent: str = "") -> Query:
+        left, right = (self._items[n] for n in self._rng.choice(len(self._items), 2, replace=False))
+        number = str(len(self._answers) + 1)
+        return Query(number, left, right if self._form == "pair" else None, respondent)
+
+    def tell(self, query: Query, choice: Choice, seconds: float | None = None) -> None:
+        sides = (query.respondent, query.left, query.right)
+        self._answers.append(Answer(*sides, choice, seconds, query.id, False))
+
+    def result(self) -> Result:
+        return fit(answer_table(self._answers), self._features, items=self._items)

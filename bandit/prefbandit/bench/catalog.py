@@ -1,0 +1,96 @@
+"""The problems and methods that benchmarks name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from numpy.random import Generator
+
+from prefbandit import GSE, Adaptive, checks, simulation
+from prefbandit.errors import InvalidInput
+from prefbandit.method import Method
+from prefbandit.simulation import Problem
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One participant of a data set, or the recipe of a synthetic problem."""
+
+    family: str
+    number: int
+    source: Problem | Callable[[Generator], Problem]
+
+    def draw(self, rng: Generator) -> Problem:
+        problem = self.source if isinstance(self.source, Problem) else self.source(rng)
+        return problem.shuffled(rng)
+
+
+@dataclass(frozen=True)
+class Family:
+    budgets: tuple[float, ...]
+    recipe: Callable[[Generator], Problem] | None = None
+    read: Callable[[Path], Sequence[Problem | Callable[[Generator], Problem]]] | None = None
+
+
+def _krajbich_with_features(data: Path) -> list[Callable[[Generator], Problem]]:
+    return [partial(problem.partly_explained, 2 / 3) for problem in simulation.krajbich(data)]
+
+
+PROBLEMS = {
+    "sphere": Family((50, 100, 200, 400), recipe=simulation.sphere),
+    "normal": Family((25, 50, 100, 200), recipe=simulation.normal_items),
+    "foodrisk": Family((125, 250, 500, 1000), read=simulation.foodrisk),
+    "clithero": Family((50, 100, 150, 200, 300), read=simulation.clithero),
+    "krajbich": Family((50, 100, 150, 200, 300, 500), read=simulation.krajbich),
+    "krajbich-features": Family((50, 100, 200, 300), read=_krajbich_with_features),
+}
+
+
+def subjects(family: str, data: Path | None = None, people: int | None = None) -> list[Subject]:
+    """Everyone in a family of problems, or the first few `people`."""
+    chosen = PROBLEMS[checks.check_option("problem", family, tuple(PROBLEMS))]
+    if chosen.recipe:
+        return [Subject(family, 1, chosen.recipe)]
+    if data is None or chosen.read is None:
+        raise InvalidInput(f"{family} needs --data DIR; docs/benchmarks.md says where to get it")
+    return [Subject(family, n, source) for n, source in enumerate(chosen.read(data)[:people], 1)]
+
+
+ADAPTIVE = {
+    "adaptive": Adaptive(),
+    "choices-only": Adaptive(use_times=False),
+}
+RANDOM = "random"
+"""Queries drawn uniformly, and `fit` on their answers."""
+
+_GSE_VARIANTS: dict[str, dict[str, Any]] = {
+    "gse-ratio": {"estimator": "ratio"},
+    "gse-ratio-raw": {"estimator": "ratio", "nondecision_seconds": 0.0},
+    "gse-logistic": {"estimator": "logistic"},
+    "gse-weak": {"estimator": "logistic", "design": "weak_preference"},
+    "gse-wagenmakers": {"estimator": "wagenmakers"},
+    "gse-chiong": {"estimator": "chiong"},
+}
+GSE_METHODS = tuple(_GSE_VARIANTS)
+METHODS = (*ADAPTIVE, RANDOM, *GSE_METHODS)
+
+# What Li et al. tuned for each data set: η in the order of the variants, and the buffer.
+_PAPER_ETAS = {"clithero": (6, 6, 9, 9, 9, 5), "krajbich": (4, 4, 4, 2, 5, 5)}
+_PAPER_BUFFERS = {"foodrisk": 20.0, "clithero": 10.0, "krajbich": 20.0}
+_PAPER_OWN_BUFFERS = {("foodrisk", 15): 50.0, ("foodrisk", 18): 30.0}
+
+
+def paper_gse(name: str, subject: Subject, problem: Problem) -> Method:
+    """GSE as Li et al. ran it, which includes telling it the person's non-decision time."""
+    family = subject.family
+    etas = _PAPER_ETAS.get(family)
+    buffer = _PAPER_OWN_BUFFERS.get((family, subject.number), _PAPER_BUFFERS.get(family, 0.0))
+    settings = {
+        "eta": etas[GSE_METHODS.index(name)] if etas else 2,
+        "buffer_seconds": buffer,
+        "nondecision_seconds": problem.nondecision_seconds,
+        "solver": "fast",
+    }
+    return GSE(**settings | _GSE_VARIANTS[name])

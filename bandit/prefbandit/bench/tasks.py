@@ -1,0 +1,26 @@
+"""A benchmark is a list of tasks, each with its own seed, so that any worker may run any one."""
+
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+Row = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Task:
+    call: Callable[[], Iterable[Row]]
+    """Pure and picklable, such as a `partial`. Its rows hold text, numbers, booleans and None."""
+    labels: Row = field(default_factory=dict)
+    """Columns to put before each of its rows."""
+
+
+def seeded(seed: int, *labels: str | int) -> np.random.Generator:
+    """A generator that depends on these alone, and not on which other tasks run."""
+    return np.random.default_rng([seed, *(zlib.crc32(str(label).encode()) for label in labels)])
+
+
+def study_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**62))

@@ -1,0 +1,121 @@
+"""Ways to answer. Each turns a gap in utility into a choice (1 or −1) and a response time.
+
+The gap is in the diffusion model's units: left minus right, or the item's utility in yes/no.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from numpy.random import Generator
+from scipy.special import expit
+
+from prefbandit import diffusion
+
+
+@dataclass(frozen=True)
+class Pace:
+    barrier: float
+    nondecision_seconds: float
+    usual_decision_seconds: float
+    """The mean over a problem's queries, for the models whose times ignore the gap."""
+
+
+Response = tuple[int, float]
+Model = Callable[[float, Pace, Generator], Response]
+
+
+def exact_diffusion(gap: float, pace: Pace, rng: Generator) -> Response:
+    choice, seconds = diffusion.simulate(gap, pace.barrier, rng)
+    return int(choice), float(seconds) + pace.nondecision_seconds
+
+
+def messy(gap: float, pace: Pace, rng: Generator) -> Response:
+    """A diffusion with noisy drift and non-decision time, 4% guesses and 2% interruptions."""
+    lapse = rng.random()
+    if lapse < 0.04:
+        return fast_blind(gap, pace, rng)
+    jittered = replace(pace, nondecision_seconds=pace.nondecision_seconds * rng.uniform(0.8, 1.2))
+    choice, seconds = exact_diffusion(rng.normal(gap, 0.4), jittered, rng)
+    return choice, seconds + (rng.uniform(3, 13) if lapse < 0.06 else 0.0)
+
+
+def uninformative_times(gap: float, pace: Pace, rng: Generator) -> Response:
+    """The diffusion's choices, with times that have nothing to do with the query."""
+    return _logit_choice(gap, pace, rng), _usual_seconds(pace, rng)
+
+
+def race(gap: float, pace: Pace, rng: Generator) -> Response:
+    """A linear ballistic accumulator for each side (Brown and Heathcote 2008); the first wins."""
+    # Scaled so that close choices are about as accurate and as slow as the diffusion's.
+    lead = 0.32 * pace.barrier * gap
+    left, right = (
+        rng.uniform(0.5, 1) / max(rng.normal(mean_rate, 0.3), 0.05)
+        for mean_rate in (1 + lead, 1 - lead)
+    )
+    seconds = 1.5 * pace.barrier**2 * min(left, right)
+    return 1 if left < right else -1, seconds + pace.nondecision_seconds
+
+
+def lognormal(gap: float, pace: Pace, rng: Generator) -> Response:
+    """Logit choices, with lognormal times that fall to 30% as the gap widens."""
+    mean = pace.barrier**2 * (0.3 + 0.7 * math.exp(-pace.barrier * abs(gap) / 2))
+    return _logit_choice(gap, pace, rng), _lognormal(mean, rng) + pace.nondecision_seconds
+
+
+def quick(gap: float, pace: Pace, rng: Generator) -> Response:
+    """As consistent as the diffusion, in half the time."""
+    choice, seconds = exact_diffusion(gap, pace, rng)
+    return choice, seconds / 2
+
+
+def hasty(gap: float, pace: Pace, rng: Generator) -> Response:
+    """Quick by settling for 60% of the evidence, and so honest but less consistent."""
+    return exact_diffusion(gap, replace(pace, barrier=0.6 * pace.barrier), rng)
+
+
+def always_left(gap: float, pace: Pace, rng: Generator) -> Response:
+    return 1, _usual_seconds(pace, rng) / 2
+
+
+def always_right(gap: float, pace: Pace, rng: Generator) -> Response:
+    return -1, _usual_seconds(pace, rng) / 2
+
+
+def fast_blind(gap: float, pace: Pace, rng: Generator) -> Response:
+    return _logit_choice(0.0, pace, rng), rng.uniform(0.15, 0.5)
+
+
+def paced_blind(gap: float, pace: Pace, rng: Generator) -> Response:
+    """Tosses a coin, and takes as long as someone who looks."""
+    return uninformative_times(0.0, pace, rng)
+
+
+HONEST: dict[str, Model] = {
+    "diffusion": exact_diffusion,
+    "messy": messy,
+    "uninformative": uninformative_times,
+    "race": race,
+    "lognormal": lognormal,
+    "quick": quick,
+    "hasty": hasty,
+}
+BLIND: dict[str, Model] = {
+    "always-left": always_left,
+    "always-right": always_right,
+    "fast-blind": fast_blind,
+    "paced-blind": paced_blind,
+}
+RESPONDENTS = HONEST | BLIND
+
+
+def _logit_choice(gap: float, pace: Pace, rng: Generator) -> int:
+    return 1 if rng.random() < expit(2 * pace.barrier * gap) else -1
+
+
+def _usual_seconds(pace: Pace, rng: Generator) -> float:
+    return _lognormal(pace.usual_decision_seconds, rng) + pace.nondecision_seconds
+
+
+def _lognormal(mean: float, rng: Generator, log_sd: float = 0.6) -> float:
+    return mean * rng.lognormal(-(log_sd**2) / 2, log_sd)
