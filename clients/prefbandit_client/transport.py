@@ -1,0 +1,163 @@
+"""One call to a server: its token, deadline and retries, and its failure as a named error."""
+
+import math
+import random
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import grpc
+
+import prefbandit as pb
+from prefbandit_api import tokens
+from prefbandit_api.errors import ERROR_TRAILER, from_status
+from prefbandit_api.limits import MAX_MESSAGE_BYTES
+from prefbandit_api.v1.service_pb2_grpc import StudyServiceStub
+from prefbandit_client.address import Address, is_this_machine
+
+FIRST_CONTACT_SECONDS = 3.0
+"""How long to keep trying a server that has never answered: most likely it is not there."""
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 1.0
+_LOOKUP_LASTS_SECONDS = 0.1
+_CHANNEL_OPTIONS = (
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", -1),
+    # By default a channel waits up to two minutes before it tries a restarted server again.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+class Transport:
+    def __init__(
+        self,
+        address: Address,
+        token: str | None,
+        tls: grpc.ChannelCredentials | None,
+        timeout: float,
+    ) -> None:
+        self.address = address
+        self._token = token
+        self._tls = tls
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._channels: dict[str, tuple[grpc.Channel, Any]] = {}
+        self._closed = False
+        self._has_answered = False
+        self._local: tokens.LocalServer | None = None
+        self._looked_up_at = -math.inf
+
+    def call(self, name: str, request: object, *, removes: bool = False) -> Any:
+        """Every call of the API is safe to repeat, so this repeats it until the deadline.
+
+        One that `removes` something returns None if an earlier try turns out to have worked.
+        """
+        start, pause, may_have_worked = time.monotonic(), _FIRST_PAUSE_SECONDS, False
+        while True:
+            host, token = self._route()
+            try:
+                response = getattr(self._stub(host), name)(
+                    request,
+                    timeout=start + self._timeout - time.monotonic(),
+                    metadata=[("authorization", f"Bearer {token}")] if token else None,
+                )
+            except grpc.RpcError as failure:
+                error = self._named(failure, token)
+                if removes and may_have_worked and isinstance(error, pb.NotFound):
+                    return None
+                may_have_worked |= isinstance(error, pb.Unavailable) and not _unsent(failure)
+            else:
+                self._has_answered = True
+                return response
+            self._looked_up_at = -math.inf
+            patience = self._timeout if self._has_answered else FIRST_CONTACT_SECONDS
+            in_time = time.monotonic() - start + pause < min(patience, self._timeout)
+            if not (in_time and self._may_pass(error, token)):
+                raise error
+            time.sleep(random.uniform(pause / 2, pause))
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def pages(self, name: str, request: Any) -> Iterator[Any]:
+        while True:
+            response = self.call(name, request)
+            yield response
+            if not response.next_page_token:
+                return
+            request.page_token = response.next_page_token
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for channel, _ in self._channels.values():
+                channel.close()
+
+    def _route(self) -> tuple[str, str | None]:
+        """The host to dial and the token to send it."""
+        if self._token or not is_this_machine(self.address.host):
+            return self.address.host, self._token
+        # Looked up again and again, since another program may take a stopped server's port.
+        if (now := time.monotonic()) - self._looked_up_at > _LOOKUP_LASTS_SECONDS:
+            self._local = tokens.find_local(self.address.host, self.address.port)
+            self._looked_up_at = now
+        return self._local or (self.address.host, None)
+
+    def _may_pass(self, error: pb.Error, token: str | None) -> bool:
+        if isinstance(error, pb.Unauthenticated):
+            return token is None and self._route()[1] is not None  # The server has just started.
+        return isinstance(error, pb.Unavailable | pb.Overloaded)
+
+    def _stub(self, host: str) -> Any:
+        with self._lock:
+            if self._closed:
+                raise pb.Unavailable("this connection was closed; call connect again")
+            if host not in self._channels:
+                channel = self._open(host)
+                self._channels[host] = (channel, StudyServiceStub(channel))
+            return self._channels[host][1]
+
+    def _open(self, host: str) -> grpc.Channel:
+        # Without the scheme, a host named "unix" would be taken for one.
+        target = f"dns:///{Address(host, self.address.port)}"
+        options: list[tuple[str, object]] = [*_CHANNEL_OPTIONS]
+        options.append(("grpc.default_authority", str(self.address)))
+        if is_this_machine(host):
+            options.append(("grpc.enable_http_proxy", 0))  # A proxy would see the token.
+        if self._tls is None:
+            return grpc.insecure_channel(target, options)
+        return grpc.secure_channel(target, self._tls, options)
+
+    def _named(self, failure: grpc.RpcError, token: str | None) -> pb.Error:
+        code, details = failure.code(), failure.details() or ""
+        trailers: dict[str, Any] = dict(failure.trailing_metadata() or ())  # type: ignore[arg-type]
+        if ERROR_TRAILER in trailers:
+            self._has_answered = True
+            if code is grpc.StatusCode.UNAUTHENTICATED and token is None:
+                details = (
+                    f"the server at {self.address} wants a token, and none is saved for it; "
+                    f"set {tokens.TOKEN_VARIABLE} or give the token"
+                )
+            return from_status(code.name, details, trailers[ERROR_TRAILER])
+        if code is grpc.StatusCode.DEADLINE_EXCEEDED:
+            return pb.Unavailable(
+                f"the server at {self.address} did not answer within {self._timeout:g} s; "
+                "the call is safe to repeat, with a longer timeout if need be"
+            )
+        if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
+            return pb.TooLarge(f"the request is too large for the server ({details})")
+        if code is grpc.StatusCode.UNIMPLEMENTED:
+            return pb.Unsupported(
+                f"{self.address} is no prefbandit server, or one too old for this"
+            )
+        if code in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
+            return from_status(code.name, f"a proxy at {self.address} refused: {details}", None)
+        return pb.Unavailable(
+            f"can't reach a server at {self.address} {'with' if self._tls else 'without'} TLS; "
+            f"check that `prefbandit serve` runs there ({details.rpartition('last error: ')[2]})"
+        )
+
+
+def _unsent(failure: grpc.RpcError) -> bool:
+    return "failed to connect" in (failure.details() or "")
