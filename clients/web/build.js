@@ -1,0 +1,65 @@
+// Generates the protobuf code and builds the pages into the Python package. With --check, it
+// builds into a temporary folder instead, and fails if what is committed differs.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+
+import { build } from "esbuild";
+
+const ROOT = "../..";
+const GENERATED = "src/gen";
+const PAGES = `${ROOT}/server/prefbandit_server/web/static`;
+
+function generate(out) {
+  const plugin = { local: "protoc-gen-es", out, opt: ["target=ts", "import_extension=js"] };
+  const template = JSON.stringify({ version: "v2", plugins: [plugin] });
+  // buf is among the Python project's development tools.
+  const PATH = [`${ROOT}/.venv/bin`, process.env.PATH].join(delimiter);
+  execFileSync("buf", ["generate", ROOT, "--template", template], {
+    env: { ...process.env, PATH },
+    stdio: "inherit",
+  });
+}
+
+async function bundle(out) {
+  await build({
+    entryPoints: [
+      ...["answer", "results"].flatMap((page) =>
+        ["ts", "css", "html"].map((kind) => `pages/${page}/${page}.${kind}`),
+      ),
+      "pages/shared/icon.svg",
+    ],
+    entryNames: "[name]",
+    loader: { ".html": "copy", ".svg": "copy" },
+    outdir: out,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome108", "firefox108", "safari15.4"],
+    banner: { js: "/*! Includes open-source software: see licenses.txt. */" },
+  });
+  cpSync("licenses.txt", join(out, "licenses.txt"));
+}
+
+function contents(folder) {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
+  const paths = entries.filter((e) => e.isFile()).map((e) => join(e.parentPath, e.name));
+  return JSON.stringify(paths.sort().map((p) => [p.slice(folder.length), readFileSync(p, "utf8")]));
+}
+
+for (const [committed, make] of [
+  [GENERATED, generate],
+  [PAGES, bundle],
+]) {
+  const fresh = mkdtempSync(join(tmpdir(), "prefbandit-"));
+  await make(fresh);
+  if (!process.argv.includes("--check")) {
+    rmSync(committed, { recursive: true, force: true });
+    cpSync(fresh, committed, { recursive: true });
+  } else if (contents(fresh) !== contents(committed)) {
+    console.error(`${committed} is stale: run "npm run build" in clients/web, and commit it`);
+    process.exitCode = 1;
+  }
+  rmSync(fresh, { recursive: true });
+}

@@ -1,0 +1,120 @@
+import { toSeconds } from "../../src/seconds.js";
+import { byId, type Child, fill, html, svg } from "../shared/dom.js";
+import type { Snapshot } from "./feed.js";
+import { count, duration, percent, whole } from "./format.js";
+
+const [WIDTH, HEIGHT] = [360, 170];
+const [LEFT, RIGHT, TOP, BOTTOM] = [38, WIDTH - 16, 10, HEIGHT - 24];
+const TIME_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
+
+interface Axis {
+  most: number;
+  step: number;
+  label(value: number): string;
+}
+
+export function showHistory({ study, result, history }: Snapshot): void {
+  const show = (note: string, chart?: Child) =>
+    card("history", "Confidence over time", note, chart);
+  if (!result.answers) return show("It will be drawn from the first answer on.");
+  if (result.confidence === undefined) return show("GSE reports no confidence.");
+
+  const timed = toSeconds(result.seconds) > 0;
+  const points = history.points.map(({ answers, seconds, confidence = 0 }) => {
+    return { spent: timed ? toSeconds(seconds) : answers, confidence };
+  });
+  const last = points.at(-1);
+  if (!last) return show("It will be drawn from the first answer on.");
+  const across = timed ? timeAxis(last.spent) : countAxis(last.spent);
+  const up = { most: 1, step: 0.25, label: (value: number) => `${value * 100}%` };
+  const { x, y, plot } = frame(across, up);
+  const line = points.map((point) => `${x(point.spent)},${y(point.confidence)}`).join(" ");
+  const area = `${x(points[0]!.spent)},${BOTTOM} ${line} ${x(last.spent)},${BOTTOM}`;
+  const goal = study.limits?.confidence;
+  const spent = timed ? duration(last.spent) : count(last.spent, "answer");
+  const note = timed ? "Against the time that respondents have spent." : "Against answers given.";
+  show(
+    goal ? `${note} Dashed: the goal of ${percent(goal)}.` : note,
+    plot(
+      `Confidence is ${percent(last.confidence)} after ${spent}`,
+      svg("polygon", { class: "area", points: area }),
+      !!goal && svg("line", { class: "goal", x1: LEFT, x2: RIGHT, y1: y(goal), y2: y(goal) }),
+      svg("polyline", { class: "line", points: line }),
+      svg("circle", { class: "dot", cx: x(last.spent), cy: y(last.confidence), r: 3.5 }),
+    ),
+  );
+}
+
+export function showTimes({ history }: Snapshot): void {
+  const { times, untimedAnswers } = history;
+  const untimed = untimedAnswers ? ` ${count(untimedAnswers, "answer")} came without a time.` : "";
+  const show = (note: string, chart?: Child) =>
+    card("times", "Response times", note + untimed, chart);
+  if (!times[0]) return show("No timed answers yet.");
+
+  const width = toSeconds(times[0].high) - toSeconds(times[0].low) || 1;
+  const slowest = toSeconds(times.at(-1)!.low);
+  const tallest = Math.max(...times.map(({ answers }) => answers));
+  const { x, y, plot } = frame(timeAxis(slowest + width), countAxis(tallest));
+  const bars = times.map(({ low, high, answers }) => {
+    const from = toSeconds(low);
+    const range = `${round(from)} s ${high ? `to ${round(toSeconds(high))} s` : "or more"}`;
+    const box = { x: x(from) + 0.75, y: y(answers), width: x(width) - LEFT - 1.5 };
+    const shape = { ...box, height: BOTTOM - box.y, rx: 1.5, class: high ? "bar" : "bar rest" };
+    return svg("rect", shape, svg("title", {}, `${range}: ${count(answers, "answer")}`));
+  });
+  const rest = times.at(-1)!.answers ? ` The pale bar holds all from ${round(slowest)} s up.` : "";
+  const median = duration(toSeconds(history.medianSeconds));
+  show(
+    `Answers by how long they took.${rest}`,
+    plot(`Histogram; the median is ${median}`, ...bars),
+  );
+}
+
+function card(id: string, title: string, note: string, chart?: Child): void {
+  fill(byId(id), html("h2", {}, title), html("p", { class: "note" }, note), chart);
+}
+
+/** Scales for two axes, and a function that draws marks over their grid. */
+function frame(across: Axis, up: Axis) {
+  const x = (value: number) => LEFT + ((RIGHT - LEFT) * value) / across.most;
+  const y = (value: number) => BOTTOM - ((BOTTOM - TOP) * value) / up.most;
+  const plot = (description: string, ...marks: Child[]) =>
+    svg(
+      "svg",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
+      ...ticks(up).flatMap((value) => [
+        svg("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: y(value), y2: y(value) }),
+        svg("text", { x: LEFT - 7, y: y(value) + 3.5, "text-anchor": "end" }, up.label(value)),
+      ]),
+      ...ticks(across).map((value) =>
+        svg("text", { x: x(value), y: BOTTOM + 17, "text-anchor": "middle" }, across.label(value)),
+      ),
+      ...marks,
+    );
+  return { x, y, plot };
+}
+
+function ticks({ most, step }: Axis): number[] {
+  return Array.from({ length: Math.floor(most / step + 1e-9) + 1 }, (_, index) => index * step);
+}
+
+function timeAxis(most: number): Axis {
+  const step = TIME_STEPS.find((step) => most / step < 6) ?? 3600 * countAxis(most / 3600).step;
+  const [size, unit] = step >= 3600 ? [3600, "h"] : step >= 60 ? [60, "min"] : [1, "s"];
+  return {
+    most: most || 1,
+    step,
+    label: (value) => (value ? `${round(value / size)} ${unit}` : "0"),
+  };
+}
+
+function countAxis(most: number): Axis {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(most / 4)));
+  const step = power * [1, 2, 5, 10].find((factor) => most / (factor * power) <= 4)!;
+  return { most: Math.max(1, Math.ceil(most / step)) * step, step, label: whole };
+}
+
+function round(value: number): number {
+  return Number(value.toPrecision(3));
+}

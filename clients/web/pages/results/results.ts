@@ -1,0 +1,94 @@
+import type { Respondent } from "../../src/gen/prefbandit_api/v1/result_pb.js";
+import { connect, type StudyLink } from "../../src/connect.js";
+import { persist } from "../../src/retry.js";
+import { byId, fill, html } from "../shared/dom.js";
+import { notify, runPage } from "../shared/page.js";
+import { showHistory, showTimes } from "./charts.js";
+import { Feed, type Snapshot } from "./feed.js";
+import { nameOf } from "./format.js";
+import { type Place, rankingContent } from "./ranking.js";
+import { respondentsContent } from "./respondents.js";
+import { showSummary } from "./summary.js";
+import { Table } from "./table.js";
+import { Thumbnails } from "./thumbnails.js";
+
+const POLL_MS = 1500;
+// A study whose estimate is slow to compute is asked for it that much less often.
+const REST_PER_WORK = 3;
+
+async function watchStudy(link: StudyLink): Promise<void> {
+  const service = connect(link.address, link.token);
+  const feed = new Feed(service, link.studyId);
+  const thumbnails = new Thumbnails(service, link.studyId);
+  const ranking = new Table<Place>(byId("ranking"), "Ranking", "Find an item");
+  const respondents = new Table<Respondent>(
+    byId("respondents"),
+    "Respondents",
+    "Find a respondent",
+  );
+  byId("download").onclick = () => void download(link);
+
+  for (;;) {
+    let [started, asked] = [0, chosenPerson()];
+    const poll = () => {
+      [started, asked] = [performance.now(), chosenPerson()];
+      return feed.poll(asked);
+    };
+    const snapshot = await persist(poll, () => notify("Reconnecting… This may be out of date."));
+    notify("");
+    if (asked !== chosenPerson()) continue;
+    if (snapshot) {
+      showPeople(snapshot);
+      showSummary(snapshot, thumbnails);
+      ranking.show(rankingContent(snapshot, thumbnails));
+      showHistory(snapshot);
+      showTimes(snapshot);
+      respondents.show(respondentsContent(snapshot));
+      byId("board").hidden = false;
+    }
+    await nextPoll(Math.max(POLL_MS, REST_PER_WORK * (performance.now() - started)));
+  }
+}
+
+/** Resolves after the pause, or at once when a person is chosen, but never in a hidden tab. */
+function nextPoll(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => {
+    byId("person").onchange = () => resolve();
+    setTimeout(() => requestAnimationFrame(() => resolve()), milliseconds);
+  });
+}
+
+function chosenPerson(): string | undefined {
+  return byId<HTMLSelectElement>("person").selectedOptions[0]?.dataset.respondent;
+}
+
+/** A personal study has a result for each respondent. */
+function showPeople({ study, respondents, person }: Snapshot): void {
+  const select = byId<HTMLSelectElement>("person");
+  const names = study.personal ? respondents.map(({ respondent }) => respondent) : [];
+  byId("whose").hidden = names.length < 2;
+  // Rebuilding the list would close it under the reader's hand.
+  if (select.dataset.names === JSON.stringify(names)) return;
+  select.dataset.names = JSON.stringify(names);
+  const options = names.map((name) =>
+    html("option", { "data-respondent": name, selected: name === person }, nameOf(name)),
+  );
+  fill(select, html("option", {}, "Everyone together"), ...options);
+}
+
+async function download({ address, studyId, token }: StudyLink): Promise<void> {
+  const button = byId<HTMLButtonElement>("download");
+  try {
+    const response = await fetch(`${address}/studies/${encodeURIComponent(studyId)}/answers.csv`, {
+      headers: { authorization: `Bearer ${token}` },
+    });
+    if (!response.ok) throw new Error(response.statusText);
+    const href = URL.createObjectURL(await response.blob());
+    html("a", { href, download: `answers-${studyId}.csv` }).click();
+    button.textContent = "Download CSV";
+  } catch {
+    button.textContent = "Download failed. Try again";
+  }
+}
+
+void runPage(watchStudy);

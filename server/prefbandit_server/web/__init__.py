@@ -1,0 +1,5 @@
+"""The HTTP front: the API over the Connect protocol, and the two pages."""
+
+from prefbandit_server.web.app import create_app
+
+__all__ = ["create_app"]

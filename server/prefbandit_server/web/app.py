@@ -1,0 +1,47 @@
+"""What the HTTP port serves at which path."""
+
+import mimetypes
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from prefbandit_server.service import Service
+from prefbandit_server.web.download import download_answers
+from prefbandit_server.web.policy import with_browser_policy
+from prefbandit_server.web.rpc import SERVICE_NAME, ConnectFront
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def create_app(service: Service, allowed_origins: Iterable[str] = ()) -> ASGIApp:
+    """Sites in `allowed_origins` may call the API from a browser, and embed the pages."""
+    # Windows' registry may call it text/plain, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    routes = [
+        Route(f"/{SERVICE_NAME}/{{method}}", ConnectFront(service), methods=["POST"]),
+        Route("/studies/{study_id}/answers.csv", partial(download_answers, service)),
+        Route("/answer", partial(_page, "answer.html")),
+        Route("/results", partial(_page, "results.html")),
+        Route("/", _greeting),
+        Mount("/static", GZipMiddleware(StaticFiles(directory=_STATIC), compresslevel=5)),
+    ]
+    return with_browser_policy(Starlette(routes=routes), allowed_origins)
+
+
+async def _page(name: str, _request: Request) -> Response:
+    return FileResponse(_STATIC / name)
+
+
+async def _greeting(_request: Request) -> Response:
+    return PlainTextResponse(
+        "This is a prefbandit server. Open the link that you were given, or make one with "
+        "`prefbandit study create`.\n"
+    )

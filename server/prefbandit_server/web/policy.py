@@ -1,0 +1,69 @@
+"""What browsers are told that the pages, and other sites, may do."""
+
+import re
+from collections.abc import Iterable
+
+from starlette.datastructures import MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from prefbandit import InvalidInput
+from prefbandit_api.errors import ERROR_TRAILER
+
+_ORIGIN = re.compile(r"\*|https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?")
+_DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
+
+_CONTENT_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "connect-src 'self'",
+    # An item's image may be at any address.
+    "img-src 'self' blob: http: https:",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+)
+
+
+def with_browser_policy(app: ASGIApp, allowed_origins: Iterable[str]) -> ASGIApp:
+    origins = [_check_origin(origin) for origin in allowed_origins]
+    framers = " ".join(origins) or "'none'"
+    policy = {
+        "content-security-policy": "; ".join((*_CONTENT_POLICY, f"frame-ancestors {framers}")),
+        # The page's address holds a panel's id for the respondent.
+        "referrer-policy": "no-referrer",
+        "x-content-type-options": "nosniff",
+        "x-robots-tag": "noindex",
+    }
+
+    async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(policy)
+                # Only the pages' files have an ETag. They are checked anew, to follow an upgrade.
+                headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return CORSMiddleware(
+        with_headers,
+        allow_origins=origins,
+        allow_methods=("GET", "POST"),
+        allow_headers=("authorization", "connect-protocol-version", "connect-timeout-ms"),
+        expose_headers=(f"trailer-{ERROR_TRAILER}",),
+        max_age=7200,
+    )
+
+
+def _check_origin(given: str) -> str:
+    """The origin as a browser sends it, since the two are compared as text."""
+    origin = given.strip().lower().removesuffix("/")
+    if not _ORIGIN.fullmatch(origin):
+        raise InvalidInput(
+            "an allowed origin is a scheme and a host with no path, such as "
+            f"https://app.example.org, or * for any; not {given!r}"
+        )
+    return _DEFAULT_PORT.sub(r"\1\2", origin)

@@ -1,0 +1,130 @@
+"""The service over the Connect protocol."""
+
+from functools import partial
+from http import HTTPStatus
+from typing import Any, TypeVar, cast
+
+from connectrpc.code import Code
+from connectrpc.codec import Codec
+from connectrpc.compat import google_protobuf_binary_codec
+from connectrpc.errors import ConnectError
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.request import RequestContext
+from connectrpc.server import ConnectASGIApplication, Endpoint
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from prefbandit import Error, InvalidInput
+from prefbandit_api.errors import ERROR_TRAILER, to_status
+from prefbandit_api.v1 import service_pb2
+from prefbandit_server.service import Service
+from prefbandit_server.web.refusal import refusal
+
+_DESCRIPTOR = service_pb2.DESCRIPTOR.services_by_name["StudyService"]
+SERVICE_NAME: str = _DESCRIPTOR.full_name
+
+_CONTENT_TYPES = ("application/json", "application/proto")
+# Not accept-encoding: the library would gzip every image, on the event loop.
+_HEADERS_READ = {
+    b"authorization",
+    b"connect-protocol-version",
+    b"connect-timeout-ms",
+    b"content-encoding",
+    b"content-type",
+}
+
+_Request = TypeVar("_Request", bound=Message)
+
+
+class ConnectFront:
+    """Looks at the token before the body, so that a stranger can't make the server buffer one."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._by_size_limit: dict[int, ASGIApp] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The library answers whatever it trips over with the exception's text, so it is given
+        # only headers and content types that it can take.
+        kept = [(k, v) for k, v in scope["headers"] if k in _HEADERS_READ and v.isascii()]
+        app = await self._app_for(Headers(raw=kept))
+        await app({**scope, "headers": kept}, receive, send)
+
+    async def _app_for(self, headers: Headers) -> ASGIApp:
+        if headers.get("content-type", "").partition(";")[0].strip().lower() not in _CONTENT_TYPES:
+            error = InvalidInput(f"content-type must be {' or '.join(_CONTENT_TYPES)}")
+            return refusal(error, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+        try:
+            caller = await self._service.authenticate(headers.get("authorization"))
+        except Error as error:
+            return refusal(error)
+        limit = caller.max_message_bytes
+        if limit not in self._by_size_limit:
+            self._by_size_limit[limit] = cast(ASGIApp, _Application(self._service, limit))
+        return self._by_size_limit[limit]
+
+
+class _Application(ConnectASGIApplication[Service]):
+    def __init__(self, service: Service, max_message_bytes: int) -> None:
+        super().__init__(
+            service=service,
+            endpoints=_endpoints,
+            read_max_bytes=max_message_bytes,
+            codecs=(google_protobuf_binary_codec(), _StrictJson()),
+        )
+
+    @property
+    def path(self) -> str:
+        return f"/{SERVICE_NAME}"
+
+
+class _StrictJson(Codec[Message, Any]):
+    """Refuses a misspelled field: an answer with `secnds` must not be stored without its time."""
+
+    def name(self) -> str:
+        return "json"
+
+    def encode(self, message: Message) -> bytes:
+        # Zeros and empty lists are written out, which spares a script from guessing at them.
+        text = json_format.MessageToJson(
+            message, indent=None, ensure_ascii=False, always_print_fields_with_no_presence=True
+        )
+        return f"{text}\n".encode()
+
+    def decode(self, data: bytes | bytearray, message_class: type[_Request]) -> _Request:
+        try:
+            return json_format.Parse(bytes(data), message_class())
+        except (json_format.ParseError, UnicodeDecodeError) as error:
+            cause = " ".join(str(error).split())
+            code, message, _ = to_status(InvalidInput(f"the JSON is not a valid request: {cause}"))
+            raise ConnectError(Code[code], message) from error
+
+
+def _endpoints(service: Service) -> dict[str, Any]:
+    endpoints = {}
+    for method in _DESCRIPTOR.methods:
+        info = MethodInfo(
+            name=method.name,
+            service_name=SERVICE_NAME,
+            input=GetMessageClass(method.input_type),
+            output=GetMessageClass(method.output_type),
+            idempotency_level=IdempotencyLevel.UNKNOWN,
+            stream_type=StreamType.UNARY,
+        )
+        endpoints[f"/{SERVICE_NAME}/{method.name}"] = Endpoint.unary(info, partial(_call, service))
+    return endpoints
+
+
+async def _call(
+    service: Service, request: Message, context: RequestContext[Message, Message]
+) -> Message:
+    authorization = context.request_headers.get("authorization")
+    try:
+        return await service.call(context.method.name, request, authorization)
+    except Error as error:
+        code, message, kind = to_status(error)
+        context.response_trailers[ERROR_TRAILER] = kind
+        raise ConnectError(Code[code], message) from error
