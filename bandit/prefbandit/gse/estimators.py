@@ -1,0 +1,97 @@
+"""Estimators of θ from the answers to a set of queries.
+
+Each returns θ in a scale of its own, which changes no ranking. With a the barrier, `ratio`
+estimates θ/a, `logistic` and `wagenmakers` 2aθ, and `chiong` θ. Along a direction that no query
+measures, the estimate is 0.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+from prefbandit.arrays import Floats, Ints
+
+LOGISTIC_RIDGE = 1e-4
+"""For items of about unit length, a normal prior with a standard deviation of 100 logits."""
+
+
+class Summary(NamedTuple):
+    """A row for each query that was answered."""
+
+    queries: Floats
+    counts: Ints
+    mean_choice: Floats
+    """Of choices ±1; a tie counts as 0."""
+    mean_seconds: Floats
+    """Of decision times."""
+
+
+def summarise(queries: Floats, asked: Ints, choices: Floats | Ints, seconds: Floats) -> Summary:
+    """Group answers by query. `asked` holds each answer's row of `queries`."""
+    rows, group, count = np.unique(asked, return_inverse=True, return_counts=True)
+    means = (np.bincount(group, values) / count for values in (choices, seconds))
+    return Summary(queries[rows], count, *means)
+
+
+def ratio(summary: Summary) -> Floats:
+    """Li et al.'s estimator: E[c]/E[t] is linear in the query."""
+    return _regress(summary, summary.mean_choice / summary.mean_seconds)
+
+
+def wagenmakers(summary: Summary) -> Floats:
+    """Choices alone: the log-odds of each query's choice are linear in it."""
+    return _regress(summary, _log_odds(summary))
+
+
+def chiong(summary: Summary) -> Floats:
+    """The product of the ratio and the log-odds is 2v², free of the barrier."""
+    squared = summary.mean_choice * _log_odds(summary) / (2 * summary.mean_seconds)
+    return _regress(summary, np.sign(summary.mean_choice) * np.sqrt(np.abs(squared)))
+
+
+def logistic(summary: Summary, ridge: float = LOGISTIC_RIDGE) -> Floats:
+    """Choices alone, by maximum likelihood; the ridge keeps θ finite when they are separable."""
+    x, count, share = summary.queries, summary.counts, (1 + summary.mean_choice) / 2
+
+    def loss(theta: Floats) -> float:
+        logits = x @ theta
+        fit = share * log_expit(logits) + (1 - share) * log_expit(-logits)
+        return float(ridge / 2 * theta @ theta - count @ fit)
+
+    theta = np.zeros(x.shape[1])
+    current = loss(theta)
+    # Newton's method, halving any step that overshoots. The loss is strictly convex.
+    while True:
+        chance = expit(x @ theta)
+        gradient = x.T @ (count * (chance - share)) + ridge * theta
+        hessian = (x.T * (count * chance * (1 - chance))) @ x + ridge * np.eye(len(theta))
+        step = np.linalg.solve(hessian, gradient)
+        if not gradient @ step > 1e-12 * current:
+            return theta - step
+        while (trial := loss(theta - step)) > current:
+            step /= 2
+        if trial == current:
+            return theta
+        theta, current = theta - step, trial
+
+
+ESTIMATORS: dict[str, Callable[[Summary], Floats]] = {
+    "ratio": ratio,
+    "logistic": logistic,
+    "wagenmakers": wagenmakers,
+    "chiong": chiong,
+}
+
+
+def _log_odds(summary: Summary) -> Floats:
+    """Unanimous answers count half a dissent, so a query that was asked once gives 0."""
+    least = 1 / (2 * summary.counts)
+    return np.asarray(logit(np.clip((1 + summary.mean_choice) / 2, least, 1 - least)))
+
+
+def _regress(summary: Summary, values: Floats) -> Floats:
+    weight = np.sqrt(summary.counts)
+    theta = np.linalg.lstsq(summary.queries * weight[:, None], values * weight, rcond=1e-9)[0]
+    return np.asarray(theta, dtype=np.float64)

@@ -1,0 +1,90 @@
+"""GSE's state in one study: which phase is open, and each phase's answers."""
+
+from collections.abc import Callable
+from functools import partial
+
+from prefbandit.gse.elimination import Row, Rules, Standing, advance, estimate
+from prefbandit.gse.planning import Plan, plan_for
+from prefbandit.ledger import UNTIMED_CHARGE_SECONDS
+from prefbandit.method import (
+    Estimate,
+    Learner,
+    Observation,
+    Problem,
+    Proposal,
+    Runner,
+    Turn,
+    pair_of,
+)
+
+
+class PhasedLearner(Learner):
+    """Observing only keeps the books; estimates and designs wait until they are needed."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        rules: Rules,
+        *,
+        phase_seconds: float,
+        nondecision_seconds: float,
+        solver: str,
+        run: Runner,
+    ) -> None:
+        self._rules = rules
+        self._phase_seconds = phase_seconds
+        self._nondecision_seconds = nondecision_seconds
+        self._solver = solver
+        self._run = run
+        self._closed: list[list[Row]] = []
+        self._start: Standing | Problem = problem
+        self._eliminations = 0
+        """How many of the closed phases `_start` takes in."""
+        self._open_phase()
+
+    def observe(self, observation: Observation) -> None:
+        """An answer counts in the phase that is open when it arrives, whichever one asked."""
+        if self.is_finished():
+            return
+        left, right, choice, seconds, _, stage = observation
+        seconds = seconds or UNTIMED_CHARGE_SECONDS
+        self._spent += seconds
+        if choice is not None:
+            pair = pair_of(left, right)
+            decision = max(seconds - self._nondecision_seconds, 0.0)
+            self._rows.append((*pair, choice if pair[0] == left else -choice, decision))
+        # Stragglers from earlier phases can't close this one before its own design is heard.
+        self._heard |= stage >= len(self._closed)
+        if self._heard and self._spent >= self._phase_seconds * (1 - 1e-12):
+            self._closed.append(self._rows)
+            self._open_phase()
+
+    def propose(self, turn: Turn) -> Proposal:
+        phase = len(self._closed)
+        if self._plan is None:
+            job = partial(advance, self._start, self._closed[self._eliminations :], self._rules)
+            standing = self._run(job)
+            self._start, self._eliminations = standing, phase
+            survivors = standing.order[: self._rules.survivors[phase]]
+            queries = standing.space.queries
+            self._plan = plan_for(queries, survivors, standing.logit_theta, self._solver, self._run)
+        return Proposal(*self._plan.draw(turn.rng), phase)
+
+    def estimator(self) -> Callable[[], Estimate]:
+        phases = self._closed[self._eliminations :]
+        if self._rows:
+            # A phase cut short may hold one answer, which must not outweigh all of the last one.
+            phases.append(self._closed[-1] + self._rows if self._closed else self._rows.copy())
+        return partial(estimate, self._start, phases, self._rules)
+
+    def is_quick(self) -> bool:
+        return self._plan is not None or self.is_finished()
+
+    def is_finished(self) -> bool:
+        return self._rules.survivors[len(self._closed)] == 1
+
+    def _open_phase(self) -> None:
+        self._rows: list[Row] = []
+        self._spent = 0.0
+        self._heard = False
+        self._plan: Plan | None = None

@@ -1,0 +1,102 @@
+"""GSE's settings, and what it refuses."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, get_args
+
+from prefbandit import checks
+from prefbandit.errors import InvalidInput, TooLarge, Unsupported
+from prefbandit.gse.elimination import Rules
+from prefbandit.gse.learner import PhasedLearner
+from prefbandit.method import Learner, Method, Problem, Runner
+from prefbandit.settings import SECONDS_PER_ITEM, Limits
+
+Estimator = Literal["ratio", "logistic", "wagenmakers", "chiong"]
+Design = Literal["transductive", "weak_preference"]
+Solver = Literal["auto", "cvxpy", "fast"]
+
+MAX_ITEMS = 500
+# Items and dimensions. cvxpy's time grows as the sixth power of the dimension.
+CVXPY_BY_DEFAULT = (60, 12)
+CVXPY_AT_MOST = (200, 32)
+
+
+@dataclass(frozen=True)
+class GSE(Method):
+    """Generalized successive elimination, as in Li et al. (2024).
+
+    The budget is split evenly into phases. Each draws its queries from a design, estimates θ
+    from its own answers, and keeps the best 1/`eta` of the items, until one is left.
+    """
+
+    estimator: Estimator = "ratio"
+    design: Design = "transductive"
+    solver: Solver = "auto"
+    eta: int = 2
+    buffer_seconds: float = 0.0
+    """A phase ends once no more than this is left of its share of the budget."""
+    nondecision_seconds: float = 0.0
+    """Taken off each answer's time before estimating."""
+
+    needs_times: ClassVar[bool] = True
+    plans_ahead: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        checks.check_option("estimator", self.estimator, get_args(Estimator))
+        checks.check_option("design", self.design, get_args(Design))
+        checks.check_option("solver", self.solver, get_args(Solver))
+        object.__setattr__(self, "eta", checks.check_count("eta", self.eta, 2))
+        for field in ("buffer_seconds", "nondecision_seconds"):
+            seconds = checks.check_number(field, getattr(self, field))
+            if not 0 <= seconds <= checks.MAX_ANSWER_SECONDS:
+                raise InvalidInput(
+                    f"{field} must be from 0 to {checks.MAX_ANSWER_SECONDS:,.0f}, not {seconds:g}"
+                )
+            # To the nanosecond, like an answer's time, so that a server runs the same study.
+            object.__setattr__(self, field, round(seconds, 9))
+
+    def limits_for(self, problem: Problem, given: Limits) -> Limits:
+        if problem.top != 1:
+            raise Unsupported(f"top={problem.top!r}: GSE finds one winner; use Adaptive for more")
+        if given.confidence is not None:
+            raise Unsupported(
+                "confidence: GSE spends a fixed budget and can't say how sure it is; "
+                "give budget_seconds, or use Adaptive"
+            )
+        if problem.size > MAX_ITEMS:
+            raise TooLarge(
+                f"items: {problem.size:,} is past GSE's limit of {MAX_ITEMS:,}, as its designs "
+                "weigh every pair; use Adaptive"
+            )
+        if self.solver == "cvxpy" and not _within(problem, *CVXPY_AT_MOST):
+            items, dimensions = CVXPY_AT_MOST
+            raise TooLarge(
+                f"solver: cvxpy takes up to {dimensions} items, or up to {items} items with at "
+                f'most {dimensions} features; use solver="fast"'
+            )
+        return replace(given, budget_seconds=_budget(problem, given))
+
+    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
+        weak_preference = self.design == "weak_preference"
+        # The weak-preference design needs an estimate, so its first phase eliminates nothing.
+        survivors = [problem.size] * (2 if weak_preference else 1)
+        while survivors[-1] > 1:
+            survivors.append(-(-survivors[-1] // self.eta))
+        least_seconds = max(self.nondecision_seconds / 4, 1e-3)
+        default_solver = "cvxpy" if _within(problem, *CVXPY_BY_DEFAULT) else "fast"
+        return PhasedLearner(
+            problem,
+            Rules(self.estimator, weak_preference, least_seconds, tuple(survivors)),
+            phase_seconds=_budget(problem, limits) / (len(survivors) - 1) - self.buffer_seconds,
+            nondecision_seconds=self.nondecision_seconds,
+            solver=default_solver if self.solver == "auto" else self.solver,
+            run=run,
+        )
+
+
+def _budget(problem: Problem, limits: Limits) -> float:
+    return limits.budget_seconds or SECONDS_PER_ITEM * problem.size
+
+
+def _within(problem: Problem, items: int, dimensions: int) -> bool:
+    features = problem.size if problem.features is None else problem.features.shape[1]
+    return problem.size <= items and min(problem.size, features) <= dimensions
