@@ -8,55 +8,34 @@ from typing import Any
 import click
 
 from prefbandit import InvalidInput, files
+from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import say
-
-DIALECT_OPTIONS = (
-    click.Option(["--id-column"], metavar="COLUMN", help="The ids in a table of items."),
-    click.Option(["--sheet"], help="The sheet of a workbook that has several tables."),
-    click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
-    click.Option(["--encoding"], help="The encoding, if not UTF-8, UTF-16 or Windows-1252."),
-)
 
 
 @dataclass(frozen=True)
 class AnswerOptions:
     layout: files.Layout
-    dialect: files.Dialect
-    features: Path | None
     items: Path | None
-    id_column: str | None
+    item_files: ItemOptions
 
     def read(self, paths: Path | str | Iterable[Path | str]) -> files.Recorded:
         """Read the answers with any features and items, and say what was left out or assumed."""
-        found = files.read_answers(paths, self.layout, self.dialect)
-        # --sheet speaks of the answers alone.
-        dialect = replace(self.dialect, sheet=None)
-        if self.features is not None:
-            if found.features is not None:
-                raise InvalidInput("give --features or --left-features, not both")
-            table = files.read_features(self.features, dialect, id_column=self.id_column)
-            found = replace(found, features=table.features, notes=found.notes + table.notes)
-        if self.items is not None:
-            table = files.read_items(self.items, dialect, id_column=self.id_column, images=False)
-            found = replace(found, items=[item.id for item in table.items])
+        found = files.read_answers(paths, self.layout, self.item_files.dialect)
         for note in found.notes:
             say(note)
+        if (features := self.item_files.read_features()) is not None:
+            if found.features is not None:
+                raise InvalidInput("give --features or --left-features, not both")
+            found = replace(found, features=features)
+        if self.items is not None:
+            found = replace(found, items=self.item_files.read_ids(self.items))
         return found
 
 
-def _build(
-    *,
-    features: Path | None,
-    items: Path | None,
-    id_column: str | None,
-    sheet: str | None,
-    decimal: Any,
-    encoding: str | None,
-    **layout: Any,
-) -> AnswerOptions:
-    dialect = files.Dialect(encoding, decimal, sheet)
-    return AnswerOptions(files.Layout(**layout), dialect, features, items, id_column)
+def _build(items: Path | None, **values: Any) -> AnswerOptions:
+    of_files = {str(option.name): values.pop(str(option.name)) for option in ITEM_FILE_OPTIONS}
+    return AnswerOptions(files.Layout(**values), items, ItemOptions(**of_files))
 
 
 def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -125,12 +104,9 @@ answer_options = option_set(
             help="The same features of the right item.",
         ),
         click.Option(
-            ["--features"], type=click.Path(path_type=Path), help="A table of features by item."
-        ),
-        click.Option(
             ["--items"], type=click.Path(path_type=Path), help="Items to rank, answered or not."
         ),
         click.Option(["--skip-bad-rows"], is_flag=True, help="Name bad rows and go on."),
-        *DIALECT_OPTIONS,
+        *ITEM_FILE_OPTIONS,
     ],
 )

@@ -5,7 +5,7 @@ import click
 from prefbandit import Result
 from prefbandit_cli.output import print_line, print_table
 
-_ENDINGS = {
+ENDINGS = {
     "budget_seconds": "its budget of seconds is spent",
     "max_answers": "it has all the answers it asked for",
     "confidence": "it reached the confidence asked for",
@@ -37,7 +37,7 @@ def print_result(result: Result) -> None:
     print_line(headline(result))
     print_line(_basis(result))
     if result.ended:
-        print_line(f"The study has ended: {_ENDINGS[result.ended]}.")
+        print_line(f"The study has ended: {ENDINGS[result.ended]}.")
     print_line()
     ranking = result.ranking.dropna(axis="columns", how="all")
     rows = [(rank, *row) for rank, row in enumerate(ranking.itertuples(), start=1)]

@@ -1,6 +1,7 @@
 """A connection to a server, and the studies on it."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -53,8 +54,10 @@ def connect(
     `timeout` bounds each call, its retries included.
     """
     where = Address.parse(address or os.environ.get(ADDRESS_VARIABLE) or DEFAULT_ADDRESS)
-    token = token or os.environ.get(TOKEN_VARIABLE, "")
-    if not (isinstance(token, str) and (token := token.strip()).isascii() and token.isprintable()):
+    if token is None:
+        token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
+    # An empty token is a slip, which must not fall back to the owner's.
+    if token is not None and not (isinstance(token, str) and re.fullmatch("[ -~]+", token)):
         raise pb.InvalidInput("token must be a string of printable ASCII characters")
     if not 0 < checks.check_number("timeout", timeout) <= checks.MAX_ANSWER_SECONDS:
         raise pb.InvalidInput(f"timeout must be over 0 s and at most a year, not {timeout:g}")
@@ -63,7 +66,7 @@ def connect(
     elif ca_file is not None and not tls:
         raise pb.InvalidInput("ca_file is for TLS, which is turned off; drop one of the two")
     credentials = grpc.ssl_channel_credentials(_certificates(ca_file)) if tls else None
-    return Service(Transport(where, token or None, credentials, timeout))
+    return Service(Transport(where, token, credentials, timeout))
 
 
 class Service:

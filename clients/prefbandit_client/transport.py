@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -155,9 +156,14 @@ class Transport:
             return from_status(code.name, f"a proxy at {self.address} refused: {details}", None)
         return pb.Unavailable(
             f"can't reach a server at {self.address} {'with' if self._tls else 'without'} TLS; "
-            f"check that `prefbandit serve` runs there ({details.rpartition('last error: ')[2]})"
+            f"check that `prefbandit serve` runs there ({_cause(details)})"
         )
 
 
 def _unsent(failure: grpc.RpcError) -> bool:
     return "failed to connect" in (failure.details() or "")
+
+
+def _cause(details: str) -> str:
+    """gRPC's account of a failed connection, without the addresses that it repeats."""
+    return re.sub(r"^.*last error: \w+: (ipv[46]:\S+: )?", "", details)

@@ -1,0 +1,63 @@
+"""The options that say how to read files of items and features."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from prefbandit import files
+from prefbandit.files.cells import Mark
+from prefbandit_cli.options import option_set
+from prefbandit_cli.output import say
+
+
+@dataclass(frozen=True)
+class ItemOptions:
+    features: Path | None
+    id_column: str | None
+    sheet: str | None
+    decimal: Mark | None
+    encoding: str | None
+
+    @property
+    def dialect(self) -> files.Dialect:
+        """Of the command's main file."""
+        return files.Dialect(self.encoding, self.decimal, self.sheet)
+
+    def read(self, path: Path) -> files.ItemList:
+        """The items of the command's main file; `--features` takes the place of its own."""
+        found = _noted(files.read_items(path, self.dialect, id_column=self.id_column))
+        return found if self.features is None else replace(found, features=self.read_features())
+
+    def read_features(self) -> pd.DataFrame | None:
+        if self.features is None:
+            return None
+        dialect = replace(self.dialect, sheet=None)
+        return _noted(
+            files.read_features(self.features, dialect, id_column=self.id_column)
+        ).features
+
+    def read_ids(self, path: Path) -> list[str]:
+        dialect = replace(self.dialect, sheet=None)
+        found = files.read_items(path, dialect, id_column=self.id_column, images=False)
+        return [item.id for item in _noted(found).items]
+
+
+def _noted(found: files.ItemList) -> files.ItemList:
+    for note in found.notes:
+        say(note)
+    return found
+
+
+ITEM_FILE_OPTIONS = (
+    click.Option(
+        ["--features"], type=click.Path(path_type=Path), help="A table of features by item."
+    ),
+    click.Option(["--id-column"], metavar="COLUMN", help="The ids in a table of items."),
+    click.Option(["--sheet"], help="The sheet of a workbook that has several tables."),
+    click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
+    click.Option(["--encoding"], help="The encoding, if not UTF-8, UTF-16 or Windows-1252."),
+)
+
+item_options = option_set("reading", ItemOptions, ITEM_FILE_OPTIONS)

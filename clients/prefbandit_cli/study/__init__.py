@@ -1,0 +1,26 @@
+"""`prefbandit study`: what an owner does with the studies on a server."""
+
+import click
+
+from prefbandit_cli.study import change, create, export, remove, show
+
+
+@click.group("study")
+def command() -> None:
+    """Create, read and manage the studies on a server."""
+
+
+for _subcommand in (
+    create.create,
+    show.list_studies,
+    show.show,
+    export.export,
+    change.update,
+    change.add_items,
+    change.exclude,
+    change.include,
+    change.replace_token,
+    remove.erase,
+    remove.delete,
+):
+    command.add_command(_subcommand)

@@ -1,0 +1,63 @@
+"""The study commands that change something and can be undone or repeated."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from prefbandit_cli.item_options import ItemOptions, item_options
+from prefbandit_cli.output import print_line, say
+from prefbandit_cli.study import common
+from prefbandit_client import Page, RemoteStudy
+
+
+@click.command()
+@common.on_study
+@common.limit_options
+@common.page_options
+def update(study: RemoteStudy, limits: dict[str, Any], page: Page) -> None:
+    """Change limits or page settings. Raising a limit lets an ended study go on."""
+    if not limits and page == Page():
+        raise click.UsageError("name something to change, such as --max-answers 500")
+    study.update(**limits, page=page)
+    state = f"has ended by {ended}" if (ended := study.status().ended) else "is running"
+    say(f"The study {state}. Limits: {common.describe_limits(study.limits)}.")
+
+
+@click.command("add-items")
+@common.on_study
+@click.argument("path", metavar="ITEMS", type=click.Path(path_type=Path))
+@item_options
+def add_items(study: RemoteStudy, path: Path, reading: ItemOptions) -> None:
+    """Add items, from a file or folder such as `create` takes."""
+    found = reading.read(path)
+    study.add_items(found.items, found.features)
+    say(f"Items added: {len(found.items):,}.")
+
+
+@click.command()
+@common.on_study
+@click.argument("respondent")
+def exclude(study: RemoteStudy, respondent: str) -> None:
+    """Leave a respondent out of the result, and ask them no more."""
+    study.exclude(respondent)
+    say(f"Excluded {respondent!r}. Their answers are kept; `study include` counts them again.")
+
+
+@click.command()
+@common.on_study
+@click.argument("respondent")
+def include(study: RemoteStudy, respondent: str) -> None:
+    """Undo `exclude`."""
+    study.include(respondent)
+    say(f"The answers of {respondent!r} count.")
+
+
+@click.command("replace-token")
+@common.on_study
+@click.argument("link", type=click.Choice(["respondent", "results"]))
+def replace_token(study: RemoteStudy, link: Literal["respondent", "results"]) -> None:
+    """Print a new link. The old one stops working at once."""
+    url = study.replace_token(link)
+    print_line(url)
+    common.warn_if_local(url)

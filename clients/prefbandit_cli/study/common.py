@@ -1,0 +1,89 @@
+"""What the study commands share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import wraps
+from typing import Any
+from urllib.parse import urlsplit
+
+import click
+
+from prefbandit import Limits
+from prefbandit.files.table import listed
+from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.options import option_set
+from prefbandit_cli.output import print_line, say
+from prefbandit_client import Page, RemoteStudy
+from prefbandit_client.address import is_this_machine
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def on_study(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the STUDY argument and the server's options, and passes the command `study`."""
+
+    @click.argument("study_id", metavar="STUDY")
+    @server_options
+    @wraps(function)
+    def run(study_id: str, server: ServerOptions, **values: Any) -> None:
+        with server.connect() as service:
+            function(service.study(study_id), **values)
+
+    return run
+
+
+limit_options = option_set(
+    "limits",
+    lambda **limits: {name: value for name, value in limits.items() if value is not None},
+    [
+        click.Option(["--budget-seconds"], type=float, help="End after this much answering."),
+        click.Option(["--max-answers"], type=int, help="End after this many answers."),
+        click.Option(["--confidence"], type=float, help="End at this confidence, such as 0.95."),
+        click.Option(
+            ["--min-respondents"], type=int, help="How many must answer before --confidence counts."
+        ),
+    ],
+)
+
+page_options = option_set(
+    "page",
+    Page,
+    [
+        click.Option(["--title"], help="The study's name, which respondents don't see."),
+        click.Option(["--question"], help="Shown above each query."),
+        click.Option(["--instructions"], help="Shown before the first query."),
+        click.Option(
+            ["--answers-per-respondent"], type=int, help="Asked through the link; 0 for no limit."
+        ),
+        click.Option(["--id-parameter"], help="The URL parameter with a panel's id for a person."),
+        click.Option(["--completion-url"], help="Where a respondent is sent at the end."),
+    ],
+)
+
+
+def links_of(study: RemoteStudy) -> dict[str, str]:
+    return {"respondent_url": study.respondent_url, "results_url": study.results_url}
+
+
+def print_links(links: dict[str, str]) -> None:
+    print_line(f"Hand out:  {links['respondent_url']}")
+    print_line(f"Results:   {links['results_url']}")
+
+
+def warn_if_local(url: str) -> None:
+    if is_this_machine(urlsplit(url).hostname or ""):
+        say(
+            "The server's links work on this machine only. For other people, run "
+            "`prefbandit serve` with --host and --public-url."
+        )
+
+
+def describe_items(count: int, features: Sequence[str]) -> str:
+    return f"{count:,}" + (f", with the features {listed(features, 8)}" if features else "")
+
+
+def describe_limits(limits: Limits) -> str:
+    named = {name: value for name, value in asdict(limits).items() if value is not None}
+    if limits.confidence is None:
+        del named["min_respondents"]
+    return ", ".join(f"{name} {value:.10g}" for name, value in named.items())

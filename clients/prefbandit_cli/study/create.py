@@ -1,0 +1,104 @@
+"""`prefbandit study create`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import prefbandit as pb
+from prefbandit.method import Method
+from prefbandit.settings import CHOICES, Form, Top
+from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.item_options import ItemOptions, item_options
+from prefbandit_cli.options import option_set
+from prefbandit_cli.output import print_json, print_line
+from prefbandit_cli.results import top_option
+from prefbandit_cli.study import common
+from prefbandit_client import Page
+
+
+def _method(method_name: str, **options: Any) -> Method:
+    given = {name: value for name, value in options.items() if value is not None}
+    if method_name == "gse":
+        return pb.GSE(**given)
+    if given:
+        raise click.UsageError(f"--{next(iter(given)).replace('_', '-')} needs --method gse")
+    return pb.Adaptive()
+
+
+_method_options = option_set(
+    "method",
+    _method,
+    [
+        click.Option(
+            ["--method", "method_name"],
+            type=click.Choice(["adaptive", "gse"], case_sensitive=False),
+            default="adaptive",
+            help="What picks the queries.",
+        ),
+        click.Option(["--estimator"], help="GSE: ratio, logistic, wagenmakers or chiong."),
+        click.Option(["--design"], help="GSE: transductive or weak_preference."),
+        click.Option(["--solver"], help="GSE: auto, cvxpy or fast."),
+        click.Option(["--eta"], type=int, help="GSE: each phase keeps one in this many items."),
+        click.Option(["--buffer-seconds"], type=float, help="GSE: held back from each phase."),
+        click.Option(["--nondecision-seconds"], type=float, help="GSE: taken off each time."),
+    ],
+)
+
+
+@click.command()
+@click.argument("path", metavar="ITEMS", type=click.Path(path_type=Path))
+@common.json_option
+@click.option("--form", type=click.Choice(list(CHOICES)), default="pair", help="Of the queries.")
+@top_option
+@click.option("--personal", is_flag=True, help="Give each respondent their own limits and result.")
+@common.limit_options
+@common.page_options
+@item_options
+@click.option("--seed", default=0, help="The same seed and answers give the same queries.")
+@_method_options
+@server_options
+def create(
+    path: Path,
+    as_json: bool,
+    form: Form,
+    top: Top,
+    personal: bool,
+    limits: dict[str, Any],
+    page: Page,
+    reading: ItemOptions,
+    seed: int,
+    method: Method,
+    server: ServerOptions,
+) -> None:
+    """Create a study, and print its two links.
+
+    ITEMS is a text file with an item on each line, a folder of images, or a table (CSV, TSV, xlsx)
+    with a column `item` and, if you like, `text`, `image` and numeric features.
+    """
+    found = reading.read(path)
+    if page.title is None:
+        page = replace(page, title=path.resolve().stem)
+    with server.connect() as service:
+        study = service.create_study(
+            found.items,
+            found.features,
+            form=form,
+            top=top,
+            personal=personal,
+            method=method,
+            seed=seed,
+            page=page,
+            **limits,
+        )
+        links = common.links_of(study)
+    features = [] if found.features is None else list(found.features.columns)
+    if as_json:
+        items = [item.id for item in found.items]
+        print_json({"id": study.id, **links, "items": items, "features": features})
+    else:
+        print_line(f"Study:     {study.id}")
+        print_line(f"Items:     {common.describe_items(len(found.items), features)}")
+        common.print_links(links)
+    common.warn_if_local(links["respondent_url"])

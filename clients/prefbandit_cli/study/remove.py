@@ -1,0 +1,45 @@
+"""The study commands that destroy answers."""
+
+import sys
+
+import click
+
+from prefbandit_cli.output import say
+from prefbandit_cli.study import common
+from prefbandit_client import RemoteStudy
+
+_yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask before answers are lost.")
+
+
+@click.command()
+@common.on_study
+@_yes_option
+def delete(study: RemoteStudy, yes: bool) -> None:
+    """Delete a study with its answers and images, for good."""
+    if not yes:
+        # The status would leave out the answers of excluded respondents.
+        _confirm_loss(len(study.answers()))
+    study.delete()
+    say(f"Deleted study {study.id}.")
+
+
+@click.command()
+@common.on_study
+@click.argument("respondent")
+@_yes_option
+def erase(study: RemoteStudy, respondent: str, yes: bool) -> None:
+    """Erase a respondent's name and answers, for good."""
+    if not yes:
+        _confirm_loss(study.status(respondent).answers)
+    study.erase(respondent)
+    say(f"Erased {respondent!r}.")
+
+
+def _confirm_loss(answers: int) -> None:
+    if not answers:
+        return
+    loss = f"{answers:,} answer{'s' if answers > 1 else ''} would be lost for good"
+    if not sys.stdin.isatty():
+        raise click.UsageError(f"{loss}; give --yes to go ahead")
+    if not click.confirm(f"{loss}. Go ahead?", err=True):
+        raise click.ClickException("nothing was removed")

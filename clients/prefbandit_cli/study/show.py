@@ -1,0 +1,70 @@
+"""`prefbandit study list` and `show`."""
+
+from contextlib import suppress
+from dataclasses import asdict
+
+import click
+
+import prefbandit as pb
+from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.output import print_json, print_line, print_table, say
+from prefbandit_cli.results import print_result
+from prefbandit_cli.study import common
+from prefbandit_client import RemoteStudy
+
+
+@click.command("list")
+@common.json_option
+@server_options
+def list_studies(as_json: bool, server: ServerOptions) -> None:
+    """List the studies, oldest first."""
+    with server.connect() as service:
+        rows = [
+            {
+                "id": study.id,
+                "title": study.title,
+                "created": study.created.isoformat(timespec="seconds"),
+                "items": study.items,
+                **asdict(study.status),
+            }
+            for study in service.studies()
+        ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        header = ["id", "title", "created", "items", "answers", "respondents", "ended"]
+        days = [{**row, "created": row["created"][:10]} for row in rows]
+        print_table(header, ([row[name] for name in header] for row in days))
+    else:
+        say("There are no studies yet. Make one with `prefbandit study create`.")
+
+
+@click.command()
+@common.on_study
+@click.option("--respondent", help="In a personal study, whose result to show.")
+@common.json_option
+def show(study: RemoteStudy, respondent: str | None, as_json: bool) -> None:
+    """Show a study's links, limits, ranking and respondents."""
+    result, page, limits, method = study.result(respondent), study.page, study.limits, study.method
+    links = {}
+    with suppress(pb.PermissionDenied):  # The results token may read all but these.
+        links = common.links_of(study)
+    if as_json:
+        settings = {
+            "form": study.form,
+            "personal": study.personal,
+            "limits": asdict(limits),
+            "method": {"name": type(method).__name__, **asdict(method)},  # type: ignore[call-overload]
+            "page": asdict(page),
+        }
+        print_json({"id": study.id, **links, **settings, **result.to_dict()})
+        return
+    features = [] if result.weights is None else list(result.weights.index)
+    kind = [type(method).__name__, study.form, *(["personal"] if study.personal else [])]
+    print_line(f"Study:     {study.id} {page.title} ({', '.join(kind)})")
+    print_line(f"Items:     {common.describe_items(len(result.ranking), features)}")
+    print_line(f"Limits:    {common.describe_limits(limits)}")
+    if links:
+        common.print_links(links)
+    print_line()
+    print_result(result)
