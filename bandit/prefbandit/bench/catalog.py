@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
 from prefbandit import GSE, Adaptive, checks, simulation
+from prefbandit.bench.tasks import Row
 from prefbandit.errors import InvalidInput
 from prefbandit.method import Method
 from prefbandit.simulation import Problem
@@ -25,6 +26,14 @@ class Subject:
     def draw(self, rng: Generator) -> Problem:
         problem = self.source if isinstance(self.source, Problem) else self.source(rng)
         return problem.shuffled(rng)
+
+    def labels(self, respondent: str, method: str) -> Row:
+        return {
+            "problem": self.family,
+            "respondent": respondent,
+            "method": method,
+            "person": self.number,
+        }
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,28 @@ def subjects(family: str, data: Path | None = None, people: int | None = None) -
     return [Subject(family, n, source) for n, source in enumerate(chosen.read(data)[:people], 1)]
 
 
+class Case(NamedTuple):
+    """A row of the accuracy and stopping suites."""
+
+    family: str
+    respondent: str
+    budgets: tuple[float, ...]
+
+
+CASES = {
+    "foodrisk": Case("foodrisk", "diffusion", (125, 500)),
+    "clithero": Case("clithero", "diffusion", (150,)),
+    "clithero-messy": Case("clithero", "messy", (150,)),
+    "clithero-race": Case("clithero", "race", (150,)),
+    "clithero-lognormal": Case("clithero", "lognormal", (150,)),
+    "krajbich": Case("krajbich", "diffusion", (100,)),
+    "krajbich-messy": Case("krajbich", "messy", (150,)),
+    "krajbich-uninformative": Case("krajbich", "uninformative", (150,)),
+    "krajbich-race": Case("krajbich", "race", (150,)),
+    "krajbich-lognormal": Case("krajbich", "lognormal", (150,)),
+    "krajbich-features": Case("krajbich-features", "diffusion", (200,)),
+}
+
 ADAPTIVE = {
     "adaptive": Adaptive(),
     "choices-only": Adaptive(use_times=False),
@@ -74,7 +105,8 @@ _GSE_VARIANTS: dict[str, dict[str, Any]] = {
     "gse-chiong": {"estimator": "chiong"},
 }
 GSE_METHODS = tuple(_GSE_VARIANTS)
-METHODS = (*ADAPTIVE, RANDOM, *GSE_METHODS)
+UNPLANNED = (*ADAPTIVE, RANDOM)
+METHODS = (*UNPLANNED, *GSE_METHODS)
 
 # What Li et al. tuned for each data set: η in the order of the variants, and the buffer.
 _PAPER_ETAS = {"clithero": (6, 6, 9, 9, 9, 5), "krajbich": (4, 4, 4, 2, 5, 5)}

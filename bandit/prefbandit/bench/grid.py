@@ -34,13 +34,7 @@ def grid_tasks(
     return [
         Task(
             partial(_run, subject, method, rising, respondent, seed, run),
-            {
-                "problem": subject.family,
-                "respondent": respondent,
-                "method": method,
-                "person": subject.number,
-                "run": run,
-            },
+            {**subject.labels(respondent, method), "run": run},
         )
         for subject, method, run in product(subjects, dict.fromkeys(methods), range(1, runs + 1))
     ]
@@ -63,6 +57,15 @@ def set_up(subject: Subject, respondent: str, seed: int, run: int) -> tuple[Prob
     rng = seeded(seed, subject.family, subject.number, run)
     problem = subject.draw(rng)
     return problem, Person.of(problem, rng, respondent), study_seed(rng)
+
+
+def unplanned_study(
+    method: str, problem: Problem, budget: float, seed: int
+) -> Study | RandomSurvey:
+    """A study under any method but GSE."""
+    if method == catalog.RANDOM:
+        return RandomSurvey(problem, seeded(seed))
+    return problem.study(method=catalog.ADAPTIVE[method], budget_seconds=budget, seed=seed)
 
 
 def score(problem: Problem, result: Result) -> Row:
@@ -89,12 +92,7 @@ def _run(
             yield {"budget": budget, **score(problem, planned.result())}
         return
     problem, person, own_seed = set_up(subject, respondent, seed, run)
-    study: Study | RandomSurvey
-    if method == catalog.RANDOM:
-        study = RandomSurvey(problem, seeded(own_seed))
-    else:
-        adaptive = catalog.ADAPTIVE[method]
-        study = problem.study(method=adaptive, budget_seconds=budgets[-1], seed=own_seed)
+    study = unplanned_study(method, problem, budgets[-1], own_seed)
     # These queries don't depend on the budget, so one run passes through every budget.
     interview = Interview(study, person)
     for budget in budgets:

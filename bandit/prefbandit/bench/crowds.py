@@ -1,0 +1,66 @@
+"""Crowds whose tastes differ, judged against the best item of the whole population."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise, product
+
+from prefbandit.bench.grid import score
+from prefbandit.bench.stopping import CONFIDENCE, score_stop
+from prefbandit.bench.tasks import Row, Task, seeded, study_seed
+from prefbandit.simulation import Person, Problem, crowd, normal_items, poll
+
+ANSWERS_EACH = 30
+
+
+@dataclass(frozen=True)
+class Crowd:
+    taste: float
+    """How much people differ, where 1 is as much as items do."""
+    respondent: str = "diffusion"
+    items: int = 8
+
+    def draw(self, kinds: list[str], seed: int, run: int) -> tuple[Problem, list[Person], int]:
+        """A problem, people of these kinds, and a seed for their study."""
+        rng = seeded(seed, "crowd", self.items, run)
+        problem = normal_items(rng, self.items)
+        return problem, crowd(problem, kinds, rng, self.taste), study_seed(rng)
+
+
+CROWDS = {
+    "diverse": Crowd(taste=1.0),
+    "diverse-messy": Crowd(taste=1.0, respondent="messy"),
+    "diverse-20-items": Crowd(taste=1.0, items=20),
+    "similar": Crowd(taste=0.5),
+    "similar-race": Crowd(taste=0.5, respondent="race"),
+    "unanimous": Crowd(taste=0.0),
+}
+
+
+def fixed_size_tasks(rows: Sequence[str], sizes: Sequence[int], runs: int, seed: int) -> list[Task]:
+    return [
+        Task(partial(_fixed_sizes, CROWDS[row], sizes, seed, run), {"crowd": row, "run": run})
+        for row, run in product(rows, range(1, runs + 1))
+    ]
+
+
+def self_stopping_tasks(rows: Sequence[str], most: int, runs: int, seed: int) -> list[Task]:
+    return [
+        Task(partial(_until_sure, CROWDS[row], most, seed, run), {"crowd": row, "run": run})
+        for row, run in product(rows, range(1, runs + 1))
+    ]
+
+
+def _fixed_sizes(setting: Crowd, sizes: Sequence[int], seed: int, run: int) -> Iterator[Row]:
+    problem, people, own_seed = setting.draw([setting.respondent] * max(sizes), seed, run)
+    study = problem.study(max_answers=ANSWERS_EACH * len(people), seed=own_seed)
+    for polled, size in pairwise(sorted({0, *sizes})):
+        poll(study, people[polled:size], ANSWERS_EACH)
+        yield {"people": size, **score(problem, study.result())}
+
+
+def _until_sure(setting: Crowd, most: int, seed: int, run: int) -> Iterator[Row]:
+    problem, people, own_seed = setting.draw([setting.respondent] * most, seed, run)
+    study = problem.study(confidence=CONFIDENCE, seed=own_seed)
+    poll(study, people, ANSWERS_EACH)
+    yield {"people": study.status().respondents, **score_stop(problem, study.result())}

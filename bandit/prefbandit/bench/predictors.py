@@ -1,0 +1,91 @@
+"""Ways to turn recorded answers into a score for each item: ours, a baseline, and two peers."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from prefbandit.arrays import Floats
+from prefbandit.bench import catalog
+from prefbandit.bench.recorded import winners_and_losers
+from prefbandit.errors import NotConverged
+from prefbandit.fitting import fit
+
+Predictor = Callable[[pd.DataFrame, list[str], pd.DataFrame | None], Floats]
+"""From answers, items and their features to the items' scores, in that order."""
+
+BASELINE = "bradley-terry"
+PEERS = ("choix", "evalica")
+"""Optional packages. Neither takes features."""
+
+_PRIOR_VARIANCE = 2.0
+_NOTHING = ""
+
+
+def is_installed(method: str) -> bool:
+    return method not in PEERS or find_spec(method) is not None
+
+
+def bradley_terry(answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None) -> Floats:
+    """The most probable logit utilities given the choices, under N(0, 2) on each coefficient."""
+    basis = np.eye(len(items)) if features is None else features.loc[items].to_numpy(dtype=float)
+    rows = np.vstack([basis, np.zeros(basis.shape[1])])
+    winners, losers = _numbered_duels(answers, items)
+    gaps = rows[winners] - rows[losers]
+
+    def loss(theta: Floats) -> tuple[float, Floats]:
+        margins, shrink = gaps @ theta, theta / _PRIOR_VARIANCE
+        return theta @ shrink / 2 - log_expit(margins).sum(), shrink - expit(-margins) @ gaps
+
+    found = minimize(loss, np.zeros(basis.shape[1]), jac=True, method="L-BFGS-B")
+    if not found.success:
+        raise NotConverged(f"Bradley–Terry: {found.message}")
+    return basis @ found.x
+
+
+def _prefbandit(
+    method: str, answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None
+) -> Floats:
+    result = fit(answers, features, items=items, method=catalog.ADAPTIVE[method])
+    return result.ranking["utility"].loc[items].to_numpy(dtype=float)
+
+
+def _choix(answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None) -> Floats:
+    import choix
+
+    duels = list(zip(*_numbered_duels(answers, items), strict=True))
+    # Without some regularisation, an item that never lost has no estimate.
+    scores = choix.ilsr_pairwise(len(items) + 1, duels, alpha=0.01, max_iter=10_000, tol=1e-6)
+    return np.asarray(scores[:-1], dtype=float)
+
+
+def _evalica(answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None) -> Floats:
+    import evalica
+
+    winners, losers = winners_and_losers(answers, _NOTHING)
+    # It has no prior, and one unbeaten item makes all its scores collapse. So every item also
+    # gets half of a drawn game against a common opponent.
+    outcomes = [evalica.Winner.X] * len(winners) + [evalica.Winner.Draw] * len(items)
+    weights = [1.0] * len(winners) + [0.5] * len(items)
+    sides = (winners + items, losers + [_NOTHING] * len(items))
+    odds = evalica.bradley_terry(*sides, outcomes, weights=weights, limit=10_000).scores
+    return np.log(odds.loc[items].to_numpy(dtype=float))
+
+
+def _numbered_duels(answers: pd.DataFrame, items: list[str]) -> tuple[list[int], list[int]]:
+    """The last number, one past the items, stands for the nothing of a yes/no answer."""
+    numbers = {item: number for number, item in enumerate([*items, _NOTHING])}
+    winners, losers = winners_and_losers(answers, _NOTHING)
+    return [numbers[item] for item in winners], [numbers[item] for item in losers]
+
+
+PREDICTORS: dict[str, Predictor] = {
+    BASELINE: bradley_terry,
+    **{name: partial(_prefbandit, name) for name in catalog.ADAPTIVE},
+    "choix": _choix,
+    "evalica": _evalica,
+}

@@ -1,0 +1,67 @@
+"""Real people's recorded answers, as tables that `fit` takes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from prefbandit import files
+from prefbandit.simulation.datasets import find_dataset, read_dataset
+
+_WIKISURVEYS = ("gpa", "grit", "layoff")
+_KIDNEY_FEATURES = ("alco", "dep", "life", "crim")
+
+
+def clithero_people(data: Path) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each person's yes/no answers and their pairs, both in the order given."""
+    columns = ["subj", "trial", "YesNo", "Item", "response", "Item_l", "Item_r", "choice", "rt"]
+    trials = read_dataset(data, "li2024/ClitheroDataset.csv", columns, may_be_blank=True)
+    people = []
+    for _, own in trials.sort_values(["subj", "trial"]).groupby("subj"):
+        singles, pairs = own[own["YesNo"] == 1], own[own["YesNo"] == 0]
+        yes_no = {
+            "left": _ids(singles[["Item"]]),
+            "right": None,
+            "choice": np.where(singles["response"] == 1, "yes", "no"),
+            "seconds": singles["rt"],
+        }
+        duels = {
+            "left": _ids(pairs[["Item_l"]]),
+            "right": _ids(pairs[["Item_r"]]),
+            "choice": np.where(pairs["choice"] == 1, "left", "right"),
+            "seconds": pairs["rt"],
+        }
+        people.append((pd.DataFrame(yes_no), pd.DataFrame(duels)))
+    return people
+
+
+def wikisurveys(data: Path) -> dict[str, pd.DataFrame]:
+    """Each survey's valid votes."""
+    paths = {name: find_dataset(data, f"wikisurvey/{name}_votes.csv") for name in _WIKISURVEYS}
+    return {name: files.read_answers(path).answers for name, path in paths.items()}
+
+
+def kidney_people(data: Path) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each person's pairs of patients, and the features of those patients."""
+    sides = {side: [side[0] + name for name in _KIDNEY_FEATURES] for side in ("left", "right")}
+    columns = ["uid", "chosen", "secElasped", *sides["left"], *sides["right"]]
+    people = []
+    for _, own in read_dataset(data, "kidney/study1.csv", columns).groupby("uid"):
+        patients = pd.DataFrame(np.vstack([own[side] for side in sides.values()])).drop_duplicates()
+        features = patients.set_axis(_ids(patients)).set_axis(list(_KIDNEY_FEATURES), axis=1)
+        answers = pd.DataFrame({side: _ids(own[names]) for side, names in sides.items()})
+        answers["choice"] = np.where(own["chosen"] == 0, "left", "right")
+        answers["seconds"] = own["secElasped"].to_numpy()
+        people.append((answers[answers["left"] != answers["right"]], features))
+    return people
+
+
+def winners_and_losers(answers: pd.DataFrame, nothing: str = "") -> tuple[list[str], list[str]]:
+    """In a yes/no answer, the other side is `nothing`."""
+    left, right = answers["left"], answers["right"].fillna(nothing)
+    left_won = answers["choice"].isin(["left", "yes"])
+    return left.where(left_won, right).tolist(), right.where(left_won, left).tolist()
+
+
+def _ids(columns: pd.DataFrame) -> list[str]:
+    return [" ".join(f"{value:g}" for value in row) for row in columns.to_numpy()]

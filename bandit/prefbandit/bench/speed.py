@@ -1,0 +1,114 @@
+"""What an answer costs the engine as answers pile up, and as items do. Times are CPU time."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from prefbandit import Study
+from prefbandit.arrays import Floats
+from prefbandit.bench.crowds import ANSWERS_EACH
+from prefbandit.bench.tasks import Row, Task, seeded, study_seed
+from prefbandit.bench.workers import local_pool
+from prefbandit.errors import Conflict
+from prefbandit.simulation import Person, crowd, normal_items
+
+LENGTHS = {"person": False, "crowd": True}
+"""Whether a new respondent takes over every 30 answers."""
+SIZES = {"20": (20, 0), "100": (100, 0), "1000": (1_000, 0), "10000x64": (10_000, 64)}
+"""Items and features."""
+REFERENCE_SIZE = "20"
+
+_NEVER_SURE = 1 - 1e-12
+"""Studies check their confidence as usual, but must not end."""
+
+
+def length_tasks(row: str, answers: int, runs: int, seed: int) -> list[Task]:
+    return [
+        Task(partial(_length, LENGTHS[row], answers, seed, run), {"respondents": row, "run": run})
+        for run in range(1, runs + 1)
+    ]
+
+
+def size_task(row: str, answers: int, run: int, seed: int) -> Task:
+    call = partial(_in_new_process, partial(_size, *SIZES[row], answers, seed, run))
+    return Task(call, {"items": row, "run": run})
+
+
+def _length(is_crowd: bool, answers: int, seed: int, run: int) -> Iterator[Row]:
+    rng = seeded(seed, "length", run)
+    problem = normal_items(rng, 20)
+    # Three items tie for first place, so that the study stays unsure however long it runs.
+    leaders = sorted(problem.items, key=problem.utilities.__getitem__)[-3:]
+    tie = dict.fromkeys(leaders, problem.utilities[problem.best])
+    problem = replace(problem, utilities=problem.utilities | tie)
+    people = [Person.of(problem, rng)] * answers
+    if is_crowd:
+        members = crowd(problem, ["diffusion"] * (answers // ANSWERS_EACH + 1), rng)
+        people = [members[number // ANSWERS_EACH] for number in range(answers)]
+    costs = _costs(problem.study(confidence=_NEVER_SURE, seed=study_seed(rng)), people)
+    # Each window doubles the answers, and so holds its fair share of periodic refits.
+    early, late = costs[answers // 20 : answers // 10].mean(), costs[answers // 2 :].mean()
+    yield {
+        "early_ms": early,
+        "late_ms": late,
+        "late_to_early": late / early,
+        "total_to_first_tenth": costs.sum() / costs[: answers // 10].sum(),
+    }
+
+
+def _size(items: int, features: int, answers: int, seed: int, run: int) -> list[Row]:
+    rng = seeded(seed, "size", run)
+    problem = normal_items(rng, items, features)
+    # A study of few items would soon be sure, so each is timed without a confidence.
+    start = time.process_time()
+    study = problem.study(max_answers=answers, seed=study_seed(rng))
+    study.ask()
+    first_query = time.process_time() - start
+    costs = _costs(study, [Person.of(problem, rng)] * answers)
+    start = time.process_time()
+    study.result()
+    row = {
+        "mean_ms": costs.mean(),
+        "median_ms": np.median(costs),
+        "p99_ms": np.quantile(costs, 0.99),
+        "max_ms": costs.max(),
+        "first_query_ms": 1e3 * first_query,
+        "result_ms": 1e3 * (time.process_time() - start),
+        "peak_mb": _peak_megabytes(),
+    }
+    return [row]
+
+
+def _costs(study: Study, people: list[Person]) -> Floats:
+    """Milliseconds of ask and tell for one answer of each, without the simulation's own."""
+    costs = []
+    for person in people:
+        start = time.process_time()
+        query = study.ask(person.name)
+        asked = time.process_time()
+        if query is None:
+            raise Conflict("the timed study ended early; try another seed")
+        answer = person.answer(query)
+        answered = time.process_time()
+        study.tell(query, *answer)
+        costs.append(time.process_time() - answered + asked - start)
+    return 1e3 * np.array(costs)
+
+
+def _in_new_process(call: Callable[[], list[Row]]) -> list[Row]:
+    """A process's peak memory never falls, so each measurement needs its own."""
+    with local_pool(1) as pool:
+        return pool.submit(call).result()
+
+
+def _peak_megabytes() -> float | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6

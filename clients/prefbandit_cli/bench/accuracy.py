@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+from prefbandit.bench import catalog
+from prefbandit.bench.grid import grid_tasks, summarize_grid
+from prefbandit_cli.bench._suite import (
+    Bench,
+    data_option,
+    people_option,
+    pick_option,
+    runs_option,
+    suite,
+)
+
+
+@click.command("accuracy")
+@data_option(required=True)
+@pick_option("row", list(catalog.CASES))
+@pick_option("method", catalog.METHODS, default=["adaptive"])
+@runs_option(10)
+@people_option
+@suite("accuracy")
+def command(
+    bench: Bench, data: Path, rows: list[str], methods: list[str], runs: int, people: int | None
+) -> None:
+    """Error and calibration at fixed budgets."""
+    tasks = []
+    for family, respondent, budgets in map(catalog.CASES.__getitem__, rows):
+        subjects = catalog.subjects(family, data, people)
+        tasks += grid_tasks(
+            subjects, methods, budgets, runs=runs, seed=bench.seed, respondent=respondent
+        )
+    title = "Error, and mean confidence less the share of runs that are right, ± one standard error"
+    bench.report(summarize_grid(bench.run(tasks)), title)

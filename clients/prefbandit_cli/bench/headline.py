@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import click
+
+from prefbandit.bench import catalog
+from prefbandit.bench.grid import grid_tasks, summarize_grid
+from prefbandit_cli.bench._suite import (
+    Bench,
+    data_option,
+    people_option,
+    pick_option,
+    runs_option,
+    suite,
+)
+
+# GSE gets only the budgets that Li et al. tuned it for: below them, its buffers leave no time.
+_GSE_BUDGETS = {
+    "foodrisk": (250, 500, 1000, 1500),
+    "clithero": (50, 100, 150, 200, 300),
+    "krajbich": (150, 200, 300, 500),
+}
+_SHORTER_BUDGETS = {"foodrisk": (60, 125), "clithero": (25,), "krajbich": (50, 100)}
+_LEGEND = {
+    "adaptive": "prefbandit",
+    "choices-only": "without times",
+    "random": "with random queries",
+    "gse-ratio": "GSE (Li et al. 2024)",
+}
+
+
+@click.command("headline")
+@data_option(required=True)
+@pick_option("problem", list(_GSE_BUDGETS))
+@pick_option("method", catalog.METHODS, default=list(_LEGEND))
+@runs_option(10)
+@people_option
+@suite("headline")
+def command(
+    bench: Bench, data: Path, problems: list[str], methods: list[str], runs: int, people: int | None
+) -> None:
+    """Plot error against seconds, beside the paper's GSE."""
+    from prefbandit.bench.plots import plot_curves
+
+    tasks = []
+    for family in problems:
+        subjects = catalog.subjects(family, data, people)
+        for method in methods:
+            shorter = () if method in catalog.GSE_METHODS else _SHORTER_BUDGETS[family]
+            budgets = shorter + _GSE_BUDGETS[family]
+            tasks += grid_tasks(subjects, [method], budgets, runs=runs, seed=bench.seed)
+    summary = summarize_grid(bench.run(tasks))
+    bench.report(summary, "Error in naming the best item, ± one standard error")
+    plot_curves(summary.replace({"method": _LEGEND}), bench.path("png"))
