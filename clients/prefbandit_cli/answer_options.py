@@ -106,6 +106,11 @@ answer_options = option_set(
         click.Option(
             ["--items"], type=click.Path(path_type=Path), help="Items to rank, answered or not."
         ),
+        click.Option(
+            ["--lookalikes"],
+            type=click.Choice(["merge", "keep"]),
+            help="Whether ids such as Tea and tea are one or two.",
+        ),
         click.Option(["--skip-bad-rows"], is_flag=True, help="Name bad rows and go on."),
         *ITEM_FILE_OPTIONS,
     ],

@@ -1,7 +1,6 @@
 """Recorded answers, from one file or many, as the table that `fit` takes."""
 
 import statistics
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -15,6 +14,7 @@ from prefbandit.files import cells
 from prefbandit.files.formats import Row
 from prefbandit.files.layout import Layout
 from prefbandit.files.rows import Columns, RowReader
+from prefbandit.files.spelling import Lookalikes, unified
 from prefbandit.files.table import Dialect, Source, find_table, listed
 
 _LONGEST_USUAL_SECONDS = 200
@@ -40,16 +40,17 @@ def read_answers(
     notes: list[str] = []
     features: dict[str, list[float]] = {}
     feature_names: list[str] = []
+    lookalikes = None
     for source, owner in zip(sources, _owners(sources), strict=True):
         file = _AnswerFile(source, layout or Layout(), dialect or Dialect())
         answers += file.read(owner)
         notes += file.table.notes
         features.update(file.reader.features)
         feature_names = file.reader.feature_names
+        lookalikes = lookalikes or file.lookalikes
     if not answers:
         raise InvalidInput("; ".join([f"no answers in {listed(list(map(str, sources)))}", *notes]))
-    notes += _lookalikes("items", {i for a in answers for i in (a.left, a.right) if i})
-    notes += _lookalikes("respondents", {answer.respondent for answer in answers})
+    answers = unified(answers, lookalikes)
     table = pd.DataFrame(features.values(), pd.Index(features, name="item"), feature_names)
     return Recorded(answer_table(answers), table if features else None, notes)
 
@@ -67,6 +68,10 @@ class _AnswerFile:
         names = set(map(cells.name_key, table.header))
         self._layout, _ = max(layouts, key=lambda candidate: match(candidate[1], names))
         self._at = Columns(table, self._layout)
+        is_export = self._at.query is not None and self._at.excluded is not None
+        self.lookalikes: Lookalikes | None = self._layout.lookalikes or (
+            "keep" if is_export else None
+        )
         self._rows = self._selected()
         self.reader = RowReader(table, self._layout, self._at, self._rows)
 
@@ -164,15 +169,3 @@ def _with_even_sides(answers: list[Answer]) -> list[Answer]:
         answer = answers[n]
         evened[n] = answer._replace(left=str(answer.right), right=answer.left, choice="right")
     return evened
-
-
-def _lookalikes(what: str, ids: set[str]) -> list[str]:
-    groups: dict[str, list[str]] = {}
-    for name in sorted(ids):
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-        groups.setdefault(key, []).append(name)
-    return [
-        f"{listed(group)} count as different {what}; if they are one, spell them alike"
-        for group in groups.values()
-        if len(group) > 1
-    ][:5]

@@ -68,11 +68,14 @@ def decode(name: str, data: bytes, encoding: str | None, notes: list[str]) -> st
     match = from_bytes(
         data, steps=1, chunk_size=1, threshold=100, cp_isolation=allowed, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InvalidInput(
-            f"{name} is not text in {encoding or 'UTF-8, marked UTF-16 or Windows-1252'}; "
-            "save it as UTF-8, or name its encoding with --encoding"
-        )
+    advice = "save it as UTF-8, or name its encoding with --encoding"
+    if match is None:
+        expected = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise InvalidInput(f"{name} is not text in {expected}; {advice}")
+    text = str(match)
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise InvalidInput(f"{name}, line {line} holds a NUL character; remove it, or {advice}")
     if match.encoding == "cp1252" and not encoding:
         notes.append(f"{name} was read as Windows-1252; if names look wrong, give --encoding")
     return text.lstrip("\ufeff").removesuffix("\x1a")
@@ -83,8 +86,9 @@ def is_workbook(data: bytes) -> bool:
 
 
 def text_grids(name: str, text: str) -> list[Grid]:
-    if start := _JSON_START.match(text):
-        unit = "record" if start[1] else "line"
+    start = _JSON_START.match(text)
+    if start or name.lower().endswith((".json", ".jsonl", ".ndjson")):
+        unit = "record" if start and start[1] else "line"
         rows = _json_rows(name, text, unit)
         return [Grid(rows.__iter__, rows.__iter__, verbatim=True, unit=unit)]
     # jsPsych keeps a trial's whole markup in a cell, far past the module's default limit.
@@ -166,7 +170,7 @@ def _json_rows(name: str, text: str, unit: str) -> list[Row]:
     keys = list(dict.fromkeys(key for _, record in records for key in record))
     checks.check_size(f"{name}: cells", len(keys) * len(records), MAX_CELLS)
     rows = [Row(n, [_text(record.get(key)) for key in keys]) for n, record in records if record]
-    return [Row(0, keys), *rows]
+    return [Row(0, keys), *rows] if rows else []
 
 
 def _json(name: str, text: str, first_line: int) -> Any:

@@ -1,6 +1,7 @@
 """Items and their features: from a table, a plain list or a folder of images."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from prefbandit.files.formats import Row
 from prefbandit.files.table import Dialect, Source, Table, find_table, listed
 from prefbandit.items import Item
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 
 _ID_NAMES = ("item", "items", "item id", "id", "name")
 """Names of the id column, likeliest first."""
@@ -72,7 +73,11 @@ def _from_folder(folder: Path, images: bool) -> ItemList:
     checks.check_size(f"{folder}: images", len(pictures), checks.MAX_ITEMS)
     stems_differ = len({picture.stem for picture in pictures}) == len(pictures)
     items = [
-        Item(p.stem if stems_differ else p.name, image=_image_bytes(p) if images else None)
+        # macOS stores an accent in a file's name apart from its letter; people type them as one.
+        Item(
+            unicodedata.normalize("NFC", p.stem if stems_differ else p.name),
+            image=_image_bytes(p) if images else None,
+        )
         for p in pictures
     ]
     others = [entry.name for entry in sorted(set(entries) - set(pictures))]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from prefbandit import checks
 from prefbandit.errors import InvalidInput
 from prefbandit.files.cells import name_key, value_key
+from prefbandit.files.spelling import Lookalikes
 from prefbandit.settings import CHOICES
 
 CHOICE_WORDS = tuple(dict.fromkeys(CHOICES["pair"] + CHOICES["yes_no"]))
@@ -37,6 +38,8 @@ class Layout:
     """Whether rows that name no item are other screens of an experiment, rather than mistakes."""
     skip_bad_rows: bool = False
     """Name bad rows in the notes and go on, instead of refusing the file."""
+    lookalikes: Lookalikes | None = None
+    """Whether ids such as `Tea` and `tea` are one ("merge") or two ("keep")."""
     preset: str | None = None
     """A key of `PRESETS`, which fills in whatever is not named here."""
 
@@ -48,6 +51,8 @@ class Layout:
                 raise InvalidInput(f"give {option(one)} or {option(other)}, not both")
         if self.right_features and len(self.right_features) != len(self.left_features):
             raise InvalidInput("--left-features and --right-features must name as many columns")
+        if self.lookalikes is not None:
+            checks.check_option("lookalikes", self.lookalikes, ("merge", "keep"))
         if self.preset is not None:
             checks.check_option("preset", self.preset, tuple(PRESETS))
 
@@ -106,6 +111,7 @@ PRESETS = {
         respondent="Session ID",
         where={"Valid": "TRUE"},
         labels={"Winner ID": "Winner Text", "Loser ID": "Loser Text"},
+        lookalikes="keep",
     ),
     # A trial that timed out has the response "null" in a CSV file, and none in a JSON file.
     "jspsych": Layout(
@@ -133,7 +139,7 @@ _RECOGNISED = (
     _PLAIN,
     _SIDED,
     _RANKED,
-    Layout(winner="chosen_item", loser="rejected_item"),
+    Layout(winner="chosen_item", loser="rejected_item", lookalikes="keep"),
     Layout(winner="chosen", loser="rejected"),
     PRESETS["allourideas"],
 )

@@ -1,0 +1,67 @@
+"""Ids that are spelled almost alike, which may be one thing or two."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from prefbandit.answers import Answer
+from prefbandit.errors import InvalidInput
+from prefbandit.files.table import listed
+
+Lookalikes = Literal["merge", "keep"]
+
+
+def unified(answers: list[Answer], lookalikes: Lookalikes | None) -> list[Answer]:
+    """Spellings that look the same on a screen become the commonest of them.
+
+    Those that differ in letter case or a final full stop are refused, unless `lookalikes` says
+    what to do. Where two of them meet in a pair, the file has shown that spelling matters.
+    """
+    if lookalikes == "keep":
+        return answers
+    pairs = {(answer.left, answer.right) for answer in answers if answer.right is not None}
+    spelling_matters = any(_loose(left) == _loose(right) for left, right in pairs)
+    named = (item for a in answers for item in (a.left, a.right) if item is not None)
+    items = {} if spelling_matters else _respelled("items", named, lookalikes)
+    people = _respelled("respondents", (answer.respondent for answer in answers), lookalikes)
+    if not (items or people):
+        return answers
+    return [
+        answer._replace(
+            respondent=people.get(answer.respondent, answer.respondent),
+            left=items.get(answer.left, answer.left),
+            right=answer.right and items.get(answer.right, answer.right),
+        )
+        for answer in answers
+    ]
+
+
+def _respelled(what: str, ids: Iterable[str], lookalikes: Lookalikes | None) -> dict[str, str]:
+    counts = Counter(ids)
+    commonest_first = sorted(counts, key=lambda name: (-counts[name], name != _visible(name), name))
+    changes = {}
+    for group in _grouped(commonest_first, _loose):
+        if lookalikes is None and len(looks := _grouped(group, _visible)) > 1:
+            raise InvalidInput(
+                f"the {what} {listed([same[0] for same in looks])} are spelled almost alike; "
+                "spell them the same, or give --lookalikes merge or --lookalikes keep"
+            )
+        changes.update(dict.fromkeys(group[1:], group[0]))
+    return changes
+
+
+def _grouped(names: list[str], key: Callable[[str], str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(key(name), []).append(name)
+    return list(groups.values())
+
+
+def _visible(name: str) -> str:
+    return " ".join(re.sub("[\u00ad\u200b\ufeff]", "", unicodedata.normalize("NFC", name)).split())
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFKC", _visible(name)).casefold().removesuffix(".")
