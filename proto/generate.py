@@ -22,11 +22,10 @@ def generate() -> dict[Path, str]:
     with tempfile.TemporaryDirectory() as folder:
         protoc(f"--python_out={folder}", f"--mypy_out=quiet:{folder}", *SOURCES)
         protoc(f"--grpc_python_out={folder}", f"--mypy_grpc_out=quiet:{folder}", SOURCES[0])
-        files = {
+        return {
             ROOT / "proto" / path.relative_to(folder): path.read_text("utf-8")
             for path in Path(folder).rglob("*.py*")
         }
-    return files
 
 
 def main() -> None:

@@ -18,8 +18,6 @@ from filelock import FileLock, Timeout
 TOKEN_VARIABLE = "PREFBANDIT_TOKEN"
 FOLDER_VARIABLE = "PREFBANDIT_CONFIG_DIR"
 
-_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 class LocalServer(NamedTuple):
     host: str
@@ -45,8 +43,7 @@ def saved_token() -> str:
 @contextmanager
 def announced(host: str, port: int, token: str) -> Iterator[None]:
     """While this lasts, `find_local` finds a server that is bound to this numeric address."""
-    host = _LOOPBACK_OF.get(host, host)
-    path = _announcement(host, port)
+    path = _announcement(dialled(host), port)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     _write_private(path, json.dumps({"token": token}))
     with FileLock(path.with_suffix(".lock"), thread_local=False):
@@ -58,7 +55,7 @@ def announced(host: str, port: int, token: str) -> Iterator[None]:
 
 def find_local(host: str, port: int) -> LocalServer | None:
     """The server that this user is running at an address, if it saved its token."""
-    hosts = ["127.0.0.1", "::1"] if host == "localhost" else [_LOOPBACK_OF.get(host, host)]
+    hosts = ["127.0.0.1", "::1"] if host == "localhost" else [dialled(host)]
     for candidate in hosts:
         path = _announcement(candidate, port)
         try:
@@ -70,6 +67,11 @@ def find_local(host: str, port: int) -> LocalServer | None:
         except OSError:
             continue
     return None
+
+
+def dialled(host: str) -> str:
+    """Where this machine reaches a server that is bound to `host`. One on "::" takes IPv4 too."""
+    return "127.0.0.1" if host in ("0.0.0.0", "::") else host
 
 
 def _announcement(host: str, port: int) -> Path:

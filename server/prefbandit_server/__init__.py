@@ -1,0 +1,1 @@
+"""The service: storage, access, and its gRPC and HTTP fronts."""

@@ -1,0 +1,83 @@
+"""`prefbandit serve`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefbandit_api.tokens import TOKEN_VARIABLE, token_path
+from prefbandit_cli.output import say
+from prefbandit_server.config import Config
+
+if TYPE_CHECKING:
+    from prefbandit_server.server import Server
+
+db_option = click.option(
+    "--db",
+    default="prefbandit.db",
+    envvar="PREFBANDIT_DB",
+    show_envvar=True,
+    metavar="PATH_OR_URL",
+    help="An SQLite file, or a postgresql:// URL.",
+)
+_PORT = click.IntRange(0, 65_535)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@db_option
+@click.option("--host", default=Config.host, help="The address to bind; 0.0.0.0 for all.")
+@click.option("--port", default=50051, type=_PORT, help="For gRPC; 0 picks a free one.")
+@click.option("--http-port", default=8080, type=_PORT, help="For pages, JSON, health and metrics.")
+@click.option("--public-url", metavar="URL", help="Where people reach the HTTP port, for links.")
+@click.option(
+    "--allow-origin",
+    "allowed_origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="A site whose scripts may call the API. Repeat it for several.",
+)
+@click.option("--tls-cert", type=_FILE, help="A PEM certificate chain, for both ports.")
+@click.option("--tls-key", type=_FILE, help="Its PEM private key.")
+@click.option(
+    "--workers", default=Config.workers, type=click.IntRange(1), help="Most processes for fitting."
+)
+@click.option(
+    "--cache-mb", default=Config.cache_mb, type=click.IntRange(1), help="Memory for idle studies."
+)
+@click.option(
+    "--link-rate",
+    default=Config.link_rate,
+    type=click.IntRange(1),
+    help="Most calls a second on one link's token.",
+)
+@click.option(
+    "--log-level",
+    default="info",
+    type=click.Choice(["debug", "info", "warning", "error"]),
+    help="Logs are JSON lines on stderr. debug has every call.",
+)
+def command(log_level: str, **settings: Any) -> None:
+    """Serve studies over gRPC and HTTP, until interrupted.
+
+    The owner's token is PREFBANDIT_TOKEN if that is set. Otherwise one is made and saved, and
+    this user's clients on this machine find it.
+    """
+    from prefbandit_server.observe import log_to_stderr
+    from prefbandit_server.run import serve
+
+    config = Config(token=os.environ.get(TOKEN_VARIABLE, "").strip() or None, **settings)
+    log_to_stderr(log_level)
+    serve(config, lambda server: _greet(config, server))
+
+
+def _greet(config: Config, server: "Server") -> None:
+    token = f"from {TOKEN_VARIABLE}" if config.token else f"in {token_path()}"
+    say(f"Serving gRPC at {server.address} and HTTP at {server.http_url}, with the token {token}")
+    if config.host in ("127.0.0.1", "::1", "localhost"):
+        return
+    if config.tls_cert is None:
+        say("Other machines can connect, unencrypted: give --tls-cert, or put a TLS proxy ahead.")
+    if config.public_url is None and config.host != server.host:
+        say("Links name this machine's own address: give --public-url for others to use them.")

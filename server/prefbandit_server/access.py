@@ -1,0 +1,112 @@
+"""Who a token belongs to, and how often a link's may be used."""
+
+import enum
+import hmac
+import re
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from prefbandit import Overloaded, Unauthenticated
+from prefbandit_api.limits import MAX_LINK_MESSAGE_BYTES, MAX_MESSAGE_BYTES
+from prefbandit_server.limits import LINK_BURST_SECONDS
+from prefbandit_server.storage import Record, Store
+
+ID = re.compile("[0-9a-f]{16}")
+"""Of a study or an image."""
+
+_LINK_TOKEN = re.compile(rf"({ID.pattern})\.[\w-]{{32}}", re.ASCII)
+_LINKS_KEPT = 10_000
+
+
+class Role(enum.Enum):
+    OWNER = "the server's token"
+    RESPONDENT = "a respondent's token"
+    RESULTS = "a results token"
+
+
+class Allowance:
+    """A token bucket."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second = per_second
+        self._most = self._left = per_second * LINK_BURST_SECONDS
+        self._at = time.monotonic()
+
+    def spend(self) -> None:
+        now = time.monotonic()
+        self._left = min(self._most, self._left + (now - self._at) * self._per_second)
+        self._at = now
+        if self._left < 1:
+            raise Overloaded(
+                f"this link is past its limit of {self._per_second:,g} calls a second; "
+                "try again shortly"
+            )
+        self._left -= 1
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: Role
+    token: str = field(default="", repr=False)
+    study_id: str | None = None
+    calls: Allowance | None = None
+    image_calls: Allowance | None = None
+
+    @property
+    def max_message_bytes(self) -> int:
+        return MAX_MESSAGE_BYTES if self.role is Role.OWNER else MAX_LINK_MESSAGE_BYTES
+
+    def check_current(self, record: Record) -> None:
+        """A link's token may have been replaced since it was looked up, by any server."""
+        current = (record.respondent_token, record.results_token)
+        if self.role is not Role.OWNER and self.token not in current:
+            raise _unknown()
+
+
+class Access:
+    def __init__(self, store: Store, owner_token: str, link_calls_per_second: float) -> None:
+        self._store = store
+        self._owner_token = owner_token
+        self._owner = Caller(Role.OWNER)
+        self._rate = link_calls_per_second
+        self._links: dict[str, Caller] = {}
+
+    async def authenticate(self, authorization: str | None) -> Caller:
+        scheme, _, token = (authorization or "").partition(" ")
+        if scheme.lower() != "bearer" or not (token := token.strip()):
+            raise Unauthenticated(
+                "no token was sent; send the header `authorization: Bearer TOKEN`"
+            )
+        if _same(token, self._owner_token):
+            return self._owner
+        if token not in self._links:
+            caller = await self._look_up(token)
+            if len(self._links) >= _LINKS_KEPT:
+                del self._links[next(iter(self._links))]
+            self._links.setdefault(token, caller)
+        return self._links[token]
+
+    async def _look_up(self, token: str) -> Caller:
+        match = _LINK_TOKEN.fullmatch(token)
+        if match and (record := await self._store.record(match[1])):
+            tokens = {Role.RESPONDENT: record.respondent_token, Role.RESULTS: record.results_token}
+            for role, current in tokens.items():
+                if _same(token, current):
+                    allowances = (Allowance(self._rate), Allowance(self._rate))
+                    return Caller(role, token, record.id, *allowances)
+        raise _unknown()
+
+
+def new_link_token(study_id: str) -> str:
+    return f"{study_id}.{secrets.token_urlsafe(24)}"
+
+
+def _same(given: str, expected: str) -> bool:
+    return given.isascii() and hmac.compare_digest(given, expected)
+
+
+def _unknown() -> Unauthenticated:
+    return Unauthenticated(
+        "the token is unknown or was replaced; use the server's token, or a study's current link"
+    )

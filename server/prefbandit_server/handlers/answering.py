@@ -1,0 +1,122 @@
+"""The calls of a respondent."""
+
+import logging
+from typing import Any
+
+from prefbandit import Conflict, Error, InvalidInput, PermissionDenied, Query, checks
+from prefbandit_api import mapping
+from prefbandit_api.v1 import service_pb2, study_pb2
+from prefbandit_server import limits
+from prefbandit_server.access import Role
+from prefbandit_server.handlers.context import Context
+from prefbandit_server.hosted import Hosted
+
+logger = logging.getLogger(__name__)
+
+
+async def get_page(
+    context: Context, request: service_pb2.GetPageRequest
+) -> service_pb2.GetPageResponse:
+    def read(hosted: Hosted) -> service_pb2.GetPageResponse:
+        page, study = mapping.page_to(hosted.record.page), hosted.study
+        if context.caller.role is Role.RESPONDENT:
+            page.ClearField("title")
+            # It holds the code by which a panel pays, so it must be earned.
+            page.ClearField("completion_url")
+        return service_pb2.GetPageResponse(
+            page=page,
+            form=mapping.form_to(study.form),
+            personal=study.personal,
+            needs_times=study.method.needs_times,
+        )
+
+    return await context.quickly(request.study_id, read)
+
+
+async def next_query(
+    context: Context, request: service_pb2.NextQueryRequest
+) -> service_pb2.NextQueryResponse:
+    async def ask(hosted: Hosted) -> service_pb2.NextQueryResponse:
+        query = await _ask(context, hosted, request.respondent)
+        response = service_pb2.NextQueryResponse(query=query and mapping.query_to(query))
+        _describe(response, context, hosted, request.respondent, query)
+        return response
+
+    return await context.in_turn(request.study_id, ask)
+
+
+async def submit_answer(
+    context: Context, request: service_pb2.SubmitAnswerRequest
+) -> service_pb2.SubmitAnswerResponse:
+    through_link = context.caller.role is Role.RESPONDENT
+    whole = mapping.query_from(request.query) if request.HasField("query") else None
+    if whole is None and through_link:
+        raise PermissionDenied("query: with a respondent's token, send the whole query as received")
+    if request.WhichOneof("target") is None:
+        raise InvalidInput("query_id is missing; give the id of the query that is answered")
+    choice = mapping.choice_from(request.choice)
+    seconds = mapping.seconds_from(request.seconds) if request.HasField("seconds") else None
+
+    async def tell(hosted: Hosted) -> service_pb2.SubmitAnswerResponse:
+        try:
+            hosted.study.tell(whole or request.query_id, choice, seconds)
+        except Conflict:
+            if through_link:
+                # The engine's message quotes the stored answer.
+                raise Conflict("this query was already answered; ask for the next") from None
+            raise
+        respondent = (whole or hosted.study.query(request.query_id)).respondent
+        query = None
+        if request.want_next:
+            try:
+                query = await _ask(context, hosted, respondent)
+            except Error:
+                # The answer stands. NextQuery will tell the caller what is wrong.
+                logger.debug("an answer was stored, but no next query made")
+        response = service_pb2.SubmitAnswerResponse(next_query=query and mapping.query_to(query))
+        _describe(response, context, hosted, respondent, query)
+        return response
+
+    return await context.in_turn(request.study_id, tell)
+
+
+def _link_limit(context: Context, hosted: Hosted) -> int:
+    through_link = context.caller.role is Role.RESPONDENT
+    return (through_link and hosted.record.page.answers_per_respondent) or 0
+
+
+async def _ask(context: Context, hosted: Hosted, respondent: str) -> Query | None:
+    study, most = hosted.study, _link_limit(context, hosted)
+    if most and study.status(respondent).answers >= most:
+        return None
+    checks.check_size("entries in the study's log", len(study.log), limits.MAX_LOG_ENTRIES)
+    if study.is_quick(respondent):
+        return study.ask(respondent)
+    return await context.workers.in_thread(lambda: study.ask(respondent))
+
+
+def _describe(
+    response: Any, context: Context, hosted: Hosted, respondent: str, query: Query | None
+) -> None:
+    """Fills in the `items` and `progress` of either response."""
+    for item in () if query is None else (query.left, query.right):
+        if item is not None:
+            response.items.append(mapping.item_to(hosted.items[item], bytes.decode))
+    study, progress = hosted.study, response.progress
+    status, most = study.status(respondent), _link_limit(context, hosted)
+    progress.answers = status.answers
+    progress.ended = mapping.ending_to(status.ended)
+    if most and status.answers >= most and not status.ended:
+        progress.ended = study_pb2.ENDING_ANSWERS_PER_RESPONDENT
+    if progress.ended and status.ended != "excluded":
+        progress.completion_url = hosted.record.page.completion_url or ""
+
+    own_limits = study.personal or not respondent
+    answer_limits = [n for n in (most, own_limits and study.limits.max_answers) if n]
+    shares = [status.answers / limit for limit in answer_limits]
+    if own_limits and study.limits.budget_seconds:
+        shares.append(status.seconds / study.limits.budget_seconds)
+    if answer_limits:
+        progress.answer_limit = min(answer_limits)
+    if shares:
+        progress.fraction = min(max(shares), 1.0)

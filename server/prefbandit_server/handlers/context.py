@@ -1,0 +1,51 @@
+"""What a handler is given."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, TypeVar
+
+from prefbandit import InvalidInput
+from prefbandit_server.access import ID, Caller
+from prefbandit_server.host import Host, Operation
+from prefbandit_server.hosted import Hosted
+from prefbandit_server.storage import Store
+from prefbandit_server.storage.rows import no_such_study
+from prefbandit_server.workers import Workers
+
+T = TypeVar("T")
+
+
+class Context(NamedTuple):
+    caller: Caller
+    host: Host
+    store: Store
+    workers: Workers
+    public_url: str
+
+    def in_turn(self, study_id: str, operation: Operation[T], alone: bool = False) -> Awaitable[T]:
+        """Runs in the study's turn, and returns once whatever it changed is durable."""
+        if not study_id:
+            raise InvalidInput("study_id is missing; give the id that CreateStudy returned")
+        if not ID.fullmatch(study_id):
+            raise no_such_study(study_id)
+
+        def checked(hosted: Hosted) -> Awaitable[T]:
+            self.caller.check_current(hosted.record)
+            return operation(hosted)
+
+        return self.host.run(study_id, checked, alone)
+
+    def quickly(self, study_id: str, work: Callable[[Hosted], T]) -> Awaitable[T]:
+        """For work that takes no time to speak of, on the event loop."""
+
+        async def operation(hosted: Hosted) -> T:
+            return work(hosted)
+
+        return self.in_turn(study_id, operation)
+
+    def slowly(self, study_id: str, work: Callable[[Hosted], T]) -> Awaitable[T]:
+        """For work that grows with the study: in a thread, and in a turn of its own."""
+
+        def operation(hosted: Hosted) -> Awaitable[T]:
+            return self.workers.in_thread(lambda: work(hosted))
+
+        return self.in_turn(study_id, operation, alone=True)

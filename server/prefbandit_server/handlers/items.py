@@ -1,0 +1,91 @@
+"""Items and their images."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, chain
+
+from prefbandit import NotFound, checks
+from prefbandit.items import Catalog
+from prefbandit_api import mapping
+from prefbandit_api.limits import MAX_PAGE_SIZE
+from prefbandit_api.v1 import service_pb2, study_pb2
+from prefbandit_server import images
+from prefbandit_server.access import ID
+from prefbandit_server.handlers import paging
+from prefbandit_server.handlers.context import Context
+from prefbandit_server.storage import Image
+from prefbandit_server.storage.base import microseconds_now
+
+NewItems = service_pb2.CreateStudyRequest | service_pb2.AddItemsRequest
+
+
+async def list_items(
+    context: Context, request: service_pb2.ListItemsRequest
+) -> service_pb2.ListItemsResponse:
+    size = paging.page_size(request.page_size, 1_000, MAX_PAGE_SIZE)
+    start, _ = paging.read_token(request.page_token)
+    catalogs = await context.quickly(request.study_id, lambda hosted: tuple(hosted.catalogs))
+    names = catalogs[0].feature_names if request.with_features else ()
+
+    def messages(catalog: Catalog, first: int) -> Iterator[study_pb2.Item]:
+        # Added items may have listed the same features in another order.
+        place = {name: column for column, name in enumerate(catalog.feature_names)}
+        columns = [place[name] for name in names]
+        for row in range(max(start - first, 0), min(start + size - first, len(catalog.items))):
+            message = mapping.item_to(catalog.items[row], bytes.decode)
+            if catalog.features is not None:
+                message.features.extend(catalog.features[row, columns].tolist())
+            yield message
+
+    def read() -> service_pb2.ListItemsResponse:
+        firsts = list(accumulate((len(catalog.items) for catalog in catalogs), initial=0))
+        items = paging.that_fit(chain.from_iterable(map(messages, catalogs, firsts)))
+        response = service_pb2.ListItemsResponse(items=items, feature_names=names)
+        if (stop := start + len(response.items)) < firsts[-1]:
+            response.next_page_token = paging.make_token(stop)
+        return response
+
+    return await context.workers.in_thread(read)
+
+
+async def upload_image(
+    context: Context, request: service_pb2.UploadImageRequest
+) -> service_pb2.UploadImageResponse:
+    image_id = await _store_image(context, "the image", request.data)
+    return service_pb2.UploadImageResponse(image_id=image_id)
+
+
+async def get_image(
+    context: Context, request: service_pb2.GetImageRequest
+) -> service_pb2.GetImageResponse:
+    study_id = await context.quickly(request.study_id, lambda hosted: hosted.record.id)
+    image_id = _checked_id(request.image_id)
+    image = await context.store.image(study_id, image_id, request.thumbnail)
+    if image is None:
+        raise NotFound(f"image_id {image_id!r} is not one of this study's; take it from an item")
+    return service_pb2.GetImageResponse(data=image.data, media_type=image.media_type)
+
+
+async def store_inline_images(context: Context, request: NewItems) -> None:
+    """Replaces each item's `image_data` with an `image_id`."""
+    checks.check_size("items", len(request.items), checks.MAX_ITEMS)
+    for item in request.items:
+        if data := item.image_data:
+            item.image_id = await _store_image(context, f"image of item {item.id[:60]!r}", data)
+
+
+def image_reference(item: study_pb2.Item) -> bytes:
+    return _checked_id(item.image_id).encode()
+
+
+def _checked_id(image_id: str) -> str:
+    if not ID.fullmatch(image_id):
+        raise NotFound(f"image_id {image_id[:40]!r} is unknown; get one from UploadImage")
+    return image_id
+
+
+async def _store_image(context: Context, field: str, data: bytes) -> str:
+    checks.check_size(f"bytes of {field}", len(data), checks.MAX_IMAGE_BYTES)
+    media_type, small = await context.workers.in_process(partial(images.examine, field, data))
+    thumbnail = Image(images.THUMBNAIL_TYPE, small)
+    return await context.store.add_image(Image(media_type, data), thumbnail, microseconds_now())

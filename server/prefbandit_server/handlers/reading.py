@@ -1,0 +1,48 @@
+"""Reading a study's log."""
+
+from prefbandit import Conflict
+from prefbandit_api import mapping
+from prefbandit_api.limits import MAX_PAGE_SIZE
+from prefbandit_api.v1 import service_pb2
+from prefbandit_server.handlers import paging
+from prefbandit_server.handlers.context import Context
+from prefbandit_server.hosted import Hosted
+
+
+async def get_query(
+    context: Context, request: service_pb2.GetQueryRequest
+) -> service_pb2.GetQueryResponse:
+    query = await context.quickly(request.study_id, lambda h: h.study.query(request.query_id))
+    return service_pb2.GetQueryResponse(query=mapping.query_to(query))
+
+
+async def get_status(
+    context: Context, request: service_pb2.GetStatusRequest
+) -> service_pb2.GetStatusResponse:
+    def read(hosted: Hosted) -> service_pb2.GetStatusResponse:
+        status = hosted.study.status(request.respondent if request.HasField("respondent") else None)
+        return service_pb2.GetStatusResponse(
+            status=mapping.status_to(status), revision=hosted.position
+        )
+
+    return await context.quickly(request.study_id, read)
+
+
+async def list_answers(
+    context: Context, request: service_pb2.ListAnswersRequest
+) -> service_pb2.ListAnswersResponse:
+    size = paging.page_size(request.page_size, 1_000, MAX_PAGE_SIZE)
+    start, erasure = paging.read_token(request.page_token)
+
+    def read(hosted: Hosted) -> service_pb2.ListAnswersResponse:
+        if start and erasure != str(hosted.last_erasure):
+            raise Conflict("page_token is from before a respondent was erased; start again")
+        rows = hosted.study.answer_rows(start, start + size + 1)
+        answers = paging.that_fit(map(mapping.answer_to, rows[:size]))
+        response = service_pb2.ListAnswersResponse(answers=answers)
+        if len(response.answers) < len(rows):
+            stop = start + len(response.answers)
+            response.next_page_token = paging.make_token(stop, str(hosted.last_erasure))
+        return response
+
+    return await context.slowly(request.study_id, read)

@@ -1,0 +1,70 @@
+"""Results. A snapshot is taken in the study's turn; a worker computes while the study goes on."""
+
+from functools import partial
+from typing import NamedTuple
+
+from prefbandit.events import Answered
+from prefbandit_api.v1 import result_pb2, service_pb2
+from prefbandit_server import history
+from prefbandit_server.estimates import Estimates
+from prefbandit_server.handlers.context import Context
+
+
+class _Past(NamedTuple):
+    revision: int
+    points: dict[int, result_pb2.HistoryPoint]
+    times: service_pb2.GetHistoryResponse
+
+
+async def get_result(
+    context: Context, request: service_pb2.GetResultRequest | service_pb2.GetHistoryRequest
+) -> service_pb2.GetResultResponse:
+    respondent = request.respondent if request.HasField("respondent") else None
+
+    async def compute() -> tuple[int, result_pb2.Result]:
+        position, job = await context.slowly(
+            request.study_id, lambda hosted: (hosted.position, hosted.study.result_job(respondent))
+        )
+        return position, await context.workers.in_process(partial(history.result_message, job))
+
+    estimates, position = await _estimates(context, request.study_id)
+    result = await estimates.get(("result", respondent), position, compute)
+    return service_pb2.GetResultResponse(result=result)
+
+
+async def get_history(
+    context: Context, request: service_pb2.GetHistoryRequest
+) -> service_pb2.GetHistoryResponse:
+    respondent = request.respondent if request.HasField("respondent") else None
+    result = (await get_result(context, request)).result
+    estimates, position = await _estimates(context, request.study_id)
+
+    async def compute() -> tuple[int, _Past]:
+        position, revision, spec, log = await context.slowly(
+            request.study_id,
+            lambda h: (h.position, h.last_revision_of_past, h.spec, list(h.study.log)),
+        )
+        earlier: _Past | None = estimates.latest(("history", respondent))
+
+        def look_back() -> _Past:
+            events = history.counted(log, respondent)
+            counts = history.checkpoints(sum(isinstance(event, Answered) for event in events))
+            known = earlier.points if earlier and earlier.revision == revision else {}
+            if missing := set(counts) - known.keys():
+                job = partial(history.points_at, spec, events, respondent, missing)
+                known = known | context.workers.run(job)
+            return _Past(revision, {n: known[n] for n in counts}, history.times_of(events))
+
+        return position, await context.workers.in_thread(look_back)
+
+    past = await estimates.get(("history", respondent), position, compute)
+    points = [point for answers, point in past.points.items() if answers < result.answers]
+    if result.answers:
+        points.append(history.point_of(result))
+    response = service_pb2.GetHistoryResponse(points=points)
+    response.MergeFrom(past.times)
+    return response
+
+
+async def _estimates(context: Context, study_id: str) -> tuple[Estimates, int]:
+    return await context.quickly(study_id, lambda hosted: (hosted.estimates, hosted.position))

@@ -1,0 +1,84 @@
+"""A result and how it came about: pure functions of a study's log, for workers to run."""
+
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from prefbandit.events import Answered, Asked, Event, ExclusionChanged, Settled
+from prefbandit.result import ResultJob
+from prefbandit_api import mapping
+from prefbandit_api.spec import Spec
+from prefbandit_api.v1 import result_pb2, service_pb2
+
+_GROWTH = 1.4
+_MOST_POINTS = 16
+_MOST_BARS = 24
+
+
+def counted(log: Sequence[Event], respondent: str | None) -> list[Event]:
+    """The log without those who are now excluded and, given `respondent`, without all others."""
+    excluded = {e.respondent: e.excluded for e in log if isinstance(e, ExclusionChanged)}
+    return [
+        event
+        for event in log
+        if not isinstance(event, ExclusionChanged | Settled)
+        and (
+            not isinstance(event, Asked | Answered)
+            or (respondent in (None, event.respondent) and not excluded.get(event.respondent))
+        )
+    ]
+
+
+def checkpoints(answers: int) -> list[int]:
+    """Numbers of answers below `answers`, from one geometric series so that they can be kept."""
+    counts, count = [], 1
+    while count < answers:
+        counts.append(count)
+        count = max(count + 1, round(count * _GROWTH))
+    return counts[-_MOST_POINTS:]
+
+
+def points_at(
+    spec: Spec, events: Sequence[Event], respondent: str | None, counts: Collection[int]
+) -> dict[int, result_pb2.HistoryPoint]:
+    study, answers, points = spec.start(), 0, {}
+    for event in events:
+        study.replay([event])
+        if isinstance(event, Answered):
+            answers += 1
+            if answers in counts:
+                points[answers] = point_of(result_message(study.result_job(respondent)))
+    return points
+
+
+def result_message(job: ResultJob) -> result_pb2.Result:
+    return mapping.result_to(job())
+
+
+def point_of(result: result_pb2.Result) -> result_pb2.HistoryPoint:
+    return result_pb2.HistoryPoint(
+        answers=result.answers,
+        seconds=result.seconds,
+        best=result.best,
+        confidence=result.confidence if result.HasField("confidence") else None,
+    )
+
+
+def times_of(events: Sequence[Event]) -> service_pb2.GetHistoryResponse:
+    times = [event.seconds for event in events if isinstance(event, Answered)]
+    seconds = np.array([time for time in times if time is not None])
+    response = service_pb2.GetHistoryResponse(untimed_answers=len(times) - len(seconds))
+    if not len(seconds):
+        return response
+    # A few very slow answers must not squeeze the rest into one bar.
+    span = max(float(np.quantile(seconds, 0.95, method="lower")), 0.1)
+    decade = 10.0 ** math.floor(math.log10(span / _MOST_BARS))
+    width = next(step * decade for step in (1, 2, 5, 10, 20) if step * decade * _MOST_BARS > span)
+    lows = np.round(width * np.arange(int(span / width) + 2), 9)
+    bars, _ = np.histogram(seconds, [*lows, np.inf])
+    edges = [mapping.seconds_to(float(low)) for low in lows]
+    for low, high, answers in zip(edges, [*edges[1:], None], bars, strict=True):
+        response.times.add(low=low, high=high, answers=int(answers))
+    response.median_seconds.FromNanoseconds(round(float(np.median(seconds)) * 1e9))
+    return response

@@ -1,0 +1,117 @@
+"""A study in a server's memory: the engine's `Study`, and what has yet to be stored of it."""
+
+from collections.abc import Sequence
+
+from prefbandit.events import Answered, Asked, Erased, Event, ItemsAdded, Settled
+from prefbandit.items import Catalog
+from prefbandit.method import Runner
+from prefbandit_server.estimates import Estimates
+from prefbandit_server.storage import Change, Entry, Record, RequestKey, codec
+
+# Rough sizes in memory, which decide only how many studies stay there.
+_STUDY_BYTES = 100_000
+_EVENT_BYTES = 600
+_COPIES = 4
+_MOST_MODEL_BYTES = 2**27
+
+
+class Hosted:
+    """Only the study's `Host` turn may touch it, on the event loop or in a thread it awaits."""
+
+    def __init__(self, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
+        self.spec = codec.decode_spec(entries[0])
+        self.study = self.spec.start(runner=runner)
+        self.record = record
+        """With this turn's changes to the page and the tokens."""
+        self.stored = record
+        self.items = {item.id: item for item in self.study.items}
+        self.catalogs = [self.spec.catalog]
+        self.estimates = Estimates()
+        self.last_erasure = 0
+        self.last_revision_of_past = 0
+        """The position of the last entry that changed what earlier answers say."""
+        self._requests: dict[str, str] = {}
+        self._catalog_bytes = len(entries[0].body)
+        self._start_change()
+        self.catch_up(record, entries[1:])
+
+    @property
+    def position(self) -> int:
+        """Of the last entry, stored or not."""
+        return self.record.position + len(self.study.log) - self._events_stored
+
+    @property
+    def size(self) -> int:
+        models = max(self.record.status.respondents, 1) if self.study.personal else 1
+        model_bytes = min(models * 8 * _COPIES * len(self.items) ** 2, _MOST_MODEL_BYTES)
+        log_bytes = _EVENT_BYTES * len(self.study.log) + _COPIES * self._catalog_bytes
+        return _STUDY_BYTES + model_bytes + log_bytes
+
+    def catch_up(self, record: Record, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            event, key = codec.decode(entry)
+            self.study.replay([event])
+            self._note(entry, event, key)
+        self.record = self.stored = record
+        self._events_stored = len(self.study.log)
+
+    def add_items(self, catalog: Catalog, key: RequestKey | None) -> None:
+        if key is not None and key.id in self._requests:
+            key.check_repeats(self._requests[key.id])
+            return
+        self.study.add_items(catalog.items, catalog.feature_table())
+        self._key, self._images = key, image_ids(catalog)
+
+    def erase(self, respondent: str) -> None:
+        """This must be the turn's only call, since it rewrites the log."""
+        self.study.erase(respondent)
+        self._events_stored = len(self.study.log) - 1
+        self._erased = respondent
+        self.estimates = Estimates()
+
+    def delete(self) -> None:
+        self._deleted = True
+
+    def take_change(self) -> Change | None:
+        """What must be stored before this turn's calls return. If that fails, drop this object."""
+        events = self.study.log[self._events_stored :]
+        settings_changed = self.record is not self.stored
+        if not (events or settings_changed or self._deleted):
+            return None
+        entries = []
+        for position, event in enumerate(events, self.record.position + 1):
+            entries.append(codec.encode(position, event, self._key))
+            self._note(entries[-1], event, self._key)
+        self.record = self.stored = self.record._replace(
+            position=self.position, item_count=len(self.items), status=self.study.status()
+        )
+        change = Change(
+            self.record, entries, settings_changed, self._images, self._erased, self._deleted
+        )
+        self._start_change()
+        return change
+
+    def _start_change(self) -> None:
+        self._events_stored = len(self.study.log)
+        self._key: RequestKey | None = None
+        self._images: Sequence[str] = ()
+        self._erased: str | None = None
+        self._deleted = False
+
+    def _note(self, entry: Entry, event: Event, key: RequestKey | None) -> None:
+        if isinstance(event, Asked | Answered | Settled):
+            return
+        self.last_revision_of_past = entry.position
+        self._catalog_bytes += len(entry.body)
+        if isinstance(event, ItemsAdded):
+            self.catalogs.append(event.catalog)
+            self.items.update((item.id, item) for item in event.catalog.items)
+        if isinstance(event, Erased):
+            self.last_erasure = entry.position
+        if key is not None:
+            self._requests[key.id] = key.digest
+
+
+def image_ids(catalog: Catalog) -> list[str]:
+    """Images stay in the store. In a server's `Study`, an item's image bytes are their id."""
+    return sorted({item.image.decode() for item in catalog.items if isinstance(item.image, bytes)})

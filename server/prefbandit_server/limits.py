@@ -1,0 +1,15 @@
+"""The server's own limits. Those of every study are in `prefbandit.checks`."""
+
+MAX_WAITING_CALLS = 2_000
+"""For one study."""
+
+MAX_LOG_ENTRIES = 2_000_000
+"""Past this, a study issues no more queries. A query and its answer are an entry each."""
+
+MAX_IMAGE_PIXELS = 50_000_000
+MAX_REQUEST_ID_LENGTH = 128
+
+LINK_CALLS_PER_SECOND = 1_000
+"""On one of a study's tokens, which a whole panel shares. Reading images is counted apart."""
+
+LINK_BURST_SECONDS = 2.0

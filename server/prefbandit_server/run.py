@@ -1,0 +1,84 @@
+"""Two ways to run a server: as the process's whole job, or in a thread beside other work."""
+
+import asyncio
+import gc
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from prefbandit_server.config import Config
+from prefbandit_server.server import Server, serving
+
+
+def serve(config: Config, on_ready: Callable[[Server], None]) -> None:
+    """Serves until SIGTERM or SIGINT, then drains. A second signal ends the process at once."""
+
+    async def main() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def on_signal(number: int, _: object) -> None:
+            signal.signal(number, signal.SIG_DFL)
+            loop.call_soon_threadsafe(stop.set)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        async with serving(config) as server:
+            server.service.workers.warm_up()
+            # What was imported is never garbage, and a full collection over it stalls every call.
+            gc.freeze()
+            on_ready(server)
+            await stop.wait()
+
+    # A thread that computes keeps the event loop waiting this long each time it wants to run.
+    sys.setswitchinterval(0.0005)
+    with threadpool_limits(1):
+        _run(main())
+
+
+@contextmanager
+def running_server(db: str | Path | None = None, **settings: Any) -> Iterator[Server]:
+    """A server in a thread. `settings` are those of `Config`.
+
+    By default it has free loopback ports, a token of its own, and a database that ends with it.
+    """
+    started: Future[Server] = Future()
+    stop: Future[None] = Future()
+
+    async def main(config: Config) -> None:
+        try:
+            async with serving(config) as server:
+                started.set_result(server)
+                await asyncio.wrap_future(stop)
+        except Exception as error:
+            if started.done():
+                raise
+            started.set_exception(error)
+
+    with tempfile.TemporaryDirectory(prefix="prefbandit-") as folder:
+        settings.setdefault("token", token_urlsafe())
+        config = Config(str(db or Path(folder, "prefbandit.db")), **settings)
+        thread = threading.Thread(target=_run, args=[main(config)], name="prefbandit", daemon=True)
+        thread.start()
+        try:
+            yield started.result()
+        finally:
+            stop.set_result(None)
+            thread.join()
+
+
+def _run(main: Coroutine[Any, Any, None]) -> None:
+    if sys.platform == "win32":
+        asyncio.run(main)
+    else:
+        import uvloop
+
+        uvloop.run(main)

@@ -1,0 +1,156 @@
+"""The storage contract."""
+
+import asyncio
+import logging
+import secrets
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, contextmanager
+from typing import NamedTuple, TypeVar
+
+import sqlalchemy as sa
+
+from prefbandit import Unavailable
+from prefbandit_api.errors import StorageFull
+from prefbandit_server.storage import sql
+from prefbandit_server.storage.rows import Change, Entry, Image, Record, RequestKey
+
+T = TypeVar("T")
+Work = Callable[[sa.Connection], T]
+
+READERS = 4
+_UPLOAD_LIFETIME_MICROSECONDS = 86_400 * 10**6
+_POSTGRES_DISK_FULL = "53100"
+
+logger = logging.getLogger(__name__)
+
+
+class Hold(NamedTuple):
+    """The sole right to change one study, and its state when that right was taken."""
+
+    record: Record
+    entries: Sequence[Entry]
+    """What the holder has not seen. If they start at position 0, it must start afresh."""
+    commit: Callable[[Change], Awaitable[None]]
+    """Returns once the change is durable. Call it at most once."""
+
+
+class Store(ABC):
+    """A call that the database fails raises `Unavailable`, and may or may not have been stored.
+
+    Later calls work as soon as the database does.
+    """
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._readers = ThreadPoolExecutor(READERS, "prefbandit-reader")
+        self._write_failed = False
+
+    @abstractmethod
+    def hold(self, study_id: str, known: Record | None) -> AbstractAsyncContextManager[Hold]:
+        """Waits until no other server holds the study. Raises `NotFound` if there is none.
+
+        `known` is the record that this server last read or committed. One server must not hold
+        a study twice at once.
+        """
+
+    @abstractmethod
+    async def _write(self, work: Work[None]) -> None:
+        """Runs `work` in a transaction, and returns once that is durable."""
+
+    async def create(self, change: Change, key: RequestKey | None) -> str:
+        """Returns the id of the new study, or of the one that the same request made before."""
+        try:
+            await self._write(lambda connection: sql.create(connection, change, key))
+        except sa.exc.IntegrityError:
+            earlier = key and await self._read(lambda c: sql.read_requested(c, key))
+            if not earlier:
+                raise
+            return earlier
+        return change.record.id
+
+    async def record(self, study_id: str) -> Record | None:
+        return await self._read(lambda connection: sql.read_record(connection, study_id))
+
+    async def records(self, after: tuple[int, str], limit: int) -> list[Record]:
+        """In order of (`created_at`, `id`)."""
+        return await self._read(lambda connection: sql.read_records(connection, after, limit))
+
+    async def add_image(self, image: Image, thumbnail: Image, now: int) -> str:
+        """Keeps an upload until a change takes it. Drops those that none took within a day."""
+        image_id = new_id()
+
+        def add(connection: sa.Connection) -> None:
+            sql.drop_uploads(connection, now - _UPLOAD_LIFETIME_MICROSECONDS)
+            sql.add_image(connection, image_id, now, image, thumbnail)
+
+        await self._write(add)
+        return image_id
+
+    async def image(self, study_id: str, image_id: str, thumbnail: bool) -> Image | None:
+        return await self._read(lambda c: sql.read_image(c, study_id, image_id, thumbnail))
+
+    async def check(self) -> None:
+        """Raises `Unavailable` unless the database can be read and, if a write failed, written."""
+        await self.record("")
+        if self._write_failed:
+            await self._write(_try_writing)
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._engine.dispose()
+
+    async def _read(self, work: Work[T]) -> T:
+        def read() -> T:
+            with unavailable_on_failure(), self._engine.connect() as connection:
+                return work(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, read)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with unavailable_on_failure():
+                yield
+        except Unavailable:
+            self._write_failed = True
+            raise
+        self._write_failed = False
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def microseconds_now() -> int:
+    return time.time_ns() // 1_000
+
+
+def cause_of(error: sa.exc.DBAPIError) -> str:
+    """Only the first line, since PostgreSQL's further ones can quote a row."""
+    return str(error.orig).partition("\n")[0]
+
+
+@contextmanager
+def unavailable_on_failure() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.IntegrityError:
+        raise
+    except sa.exc.DBAPIError as error:
+        logger.error("the database failed", extra={"fields": {"cause": cause_of(error)}})
+        if (
+            getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            or getattr(error.orig, "sqlstate", None) == _POSTGRES_DISK_FULL
+        ):
+            raise StorageFull("the server's disk is full; repeat the call later") from None
+        raise Unavailable("the server can't use its database; repeat the call shortly") from None
+
+
+def _try_writing(connection: sa.Connection) -> None:
+    filler = Image("", secrets.token_bytes(2**16))
+    sql.add_image(connection, new_id(), 0, filler, filler)
+    sql.drop_uploads(connection, 1)

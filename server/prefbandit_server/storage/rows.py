@@ -1,0 +1,78 @@
+"""What a store is given and gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from prefbandit import Conflict, NotFound, Status
+from prefbandit_api.page import Page
+
+ERASED = "erased"
+"""The kind of entry which says that earlier ones were removed."""
+
+
+class Record(NamedTuple):
+    """All of a study that can be read without replaying its log."""
+
+    id: str
+    created_at: int
+    """Microseconds since 1970."""
+    page: Page
+    respondent_token: str
+    results_token: str
+    position: int
+    """Of the log's last entry. Positions are never used again, so erasure leaves gaps."""
+    item_count: int
+    status: Status
+
+
+class Entry(NamedTuple):
+    """One entry of a study's log. That at position 0 holds the study's arguments."""
+
+    position: int
+    kind: str
+    respondent: str | None
+    """Whose erasure removes it."""
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What some calls did to one study. It is stored whole or not at all."""
+
+    record: Record
+    entries: Sequence[Entry] = ()
+    settings_changed: bool = False
+    """Whether the record has a new page or token."""
+    images: Sequence[str] = ()
+    """The uploads that now belong to the study."""
+    erased: str | None = None
+    deleted: bool = False
+
+    @property
+    def removes(self) -> bool:
+        return self.deleted or self.erased is not None
+
+    @property
+    def only_appends(self) -> bool:
+        return not (self.settings_changed or self.images or self.removes)
+
+
+class Image(NamedTuple):
+    media_type: str
+    data: bytes
+
+
+class RequestKey(NamedTuple):
+    """Tells the repeat of a request from a new one."""
+
+    id: str
+    digest: str
+
+    def check_repeats(self, earlier_digest: str) -> None:
+        if self.digest != earlier_digest:
+            raise Conflict(f"request_id {self.id!r} was used for another request; make a new one")
+
+
+def no_such_study(study_id: str) -> NotFound:
+    return NotFound(f"study {study_id[:40]!r} does not exist; list the studies to see their ids")

@@ -1,0 +1,158 @@
+"""Every statement, for both databases. The caller owns the connection and the transaction."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import sqlalchemy as sa
+
+from prefbandit import NotFound, Status
+from prefbandit_api.page import Page
+from prefbandit_server.storage.rows import ERASED, Change, Entry, Image, Record, RequestKey
+from prefbandit_server.storage.schema import entries, images, studies
+
+# Built once, since building a statement costs more than running it.
+_THIS_STUDY = studies.c.id == sa.bindparam("study")
+_READ_RECORD = sa.select(studies).where(_THIS_STUDY)
+_LOCK_RECORD = _READ_RECORD.with_for_update()
+_UPDATE_RECORD = sa.update(studies).where(_THIS_STUDY)
+_INSERT_ENTRY = sa.insert(entries)
+_READ_ENTRIES = (
+    sa.select(*entries.c[Entry._fields])
+    .where(entries.c.study_id == sa.bindparam("study"), entries.c.position > sa.bindparam("after"))
+    .order_by(entries.c.position)
+)
+
+
+def read_record(connection: sa.Connection, study_id: str, lock: bool = False) -> Record | None:
+    row = connection.execute(_LOCK_RECORD if lock else _READ_RECORD, {"study": study_id}).first()
+    return None if row is None else _record(row)
+
+
+def read_records(connection: sa.Connection, after: tuple[int, str], limit: int) -> list[Record]:
+    order = (studies.c.created_at, studies.c.id)
+    query = sa.select(studies).where(sa.tuple_(*order) > after).order_by(*order).limit(limit)
+    return [_record(row) for row in connection.execute(query)]
+
+
+def read_news(connection: sa.Connection, record: Record, known: Record | None) -> list[Entry]:
+    """The entries after `known`, or the whole log if what was known no longer holds."""
+    if known is not None and known.position == record.position:
+        return []
+    if known is not None and known.position < record.position:
+        news = _read_entries(connection, record.id, known.position)
+        if all(entry.kind != ERASED for entry in news):
+            return news
+    return _read_entries(connection, record.id, -1)
+
+
+def read_requested(connection: sa.Connection, key: RequestKey) -> str | None:
+    query = sa.select(studies.c.id, studies.c.request_digest).where(studies.c.request_id == key.id)
+    if (row := connection.execute(query).first()) is None:
+        return None
+    key.check_repeats(row.request_digest)
+    return str(row.id)
+
+
+def create(connection: sa.Connection, change: Change, key: RequestKey | None) -> None:
+    record = change.record
+    request = {} if key is None else {"request_id": key.id, "request_digest": key.digest}
+    row = {"id": record.id, "created_at": record.created_at, **request}
+    connection.execute(sa.insert(studies), row | _settings(record) | _summary(record))
+    apply(connection, change)
+
+
+def append(connection: sa.Connection, changes: Sequence[Change]) -> None:
+    """Stores the entries and summaries of any number of studies in two statements."""
+    rows = [
+        {"study_id": change.record.id, **entry._asdict()}
+        for change in changes
+        for entry in change.entries
+    ]
+    if rows:
+        connection.execute(_INSERT_ENTRY, rows)
+    summaries = [{"study": change.record.id, **_summary(change.record)} for change in changes]
+    connection.execute(_UPDATE_RECORD, summaries)
+
+
+def apply(connection: sa.Connection, change: Change) -> None:
+    study_id = change.record.id
+    if change.deleted:
+        for column in (entries.c.study_id, images.c.study_id, studies.c.id):
+            connection.execute(sa.delete(column.table).where(column == study_id))
+        return
+    if change.erased is not None:
+        theirs = (entries.c.study_id == study_id, entries.c.respondent == change.erased)
+        connection.execute(sa.delete(entries).where(*theirs))
+    if change.settings_changed:
+        connection.execute(_UPDATE_RECORD, {"study": study_id, **_settings(change.record)})
+    for image_id in change.images:
+        _take_image(connection, study_id, image_id)
+    append(connection, [change])
+
+
+def add_image(
+    connection: sa.Connection, image_id: str, now: int, image: Image, thumbnail: Image
+) -> None:
+    small = {"thumbnail_type": thumbnail.media_type, "thumbnail": thumbnail.data}
+    row = {"id": image_id, "created_at": now, **image._asdict(), **small}
+    connection.execute(sa.insert(images), row)
+
+
+def drop_uploads(connection: sa.Connection, before: int) -> None:
+    unused = (images.c.study_id.is_(None), images.c.created_at < before)
+    connection.execute(sa.delete(images).where(*unused))
+
+
+def read_image(
+    connection: sa.Connection, study_id: str, image_id: str, thumbnail: bool
+) -> Image | None:
+    columns = images.c[("thumbnail_type", "thumbnail") if thumbnail else Image._fields]
+    query = sa.select(*columns).where(images.c.id == image_id, images.c.study_id == study_id)
+    row = connection.execute(query).first()
+    return None if row is None else Image(*row)
+
+
+def _take_image(connection: sa.Connection, study_id: str, image_id: str) -> None:
+    free = sa.or_(images.c.study_id.is_(None), images.c.study_id == study_id)
+    update = sa.update(images).where(images.c.id == image_id, free).values(study_id=study_id)
+    if not connection.execute(update).rowcount:
+        raise NotFound(f"image_id {image_id!r} is unknown or another study's; upload it again")
+
+
+def _read_entries(connection: sa.Connection, study_id: str, after: int) -> list[Entry]:
+    rows = connection.execute(_READ_ENTRIES, {"study": study_id, "after": after})
+    return [Entry(*row) for row in rows]
+
+
+def _settings(record: Record) -> dict[str, Any]:
+    return {
+        "page": json.dumps(asdict(record.page)),
+        "respondent_token": record.respondent_token,
+        "results_token": record.results_token,
+    }
+
+
+def _summary(record: Record) -> dict[str, Any]:
+    return {
+        "position": record.position,
+        "item_count": record.item_count,
+        "answers": record.status.answers,
+        "seconds": record.status.seconds,
+        "respondents": record.status.respondents,
+        "ended": record.status.ended,
+    }
+
+
+def _record(row: sa.Row[Any]) -> Record:
+    return Record(
+        row.id,
+        row.created_at,
+        Page(**json.loads(row.page)),
+        row.respondent_token,
+        row.results_token,
+        row.position,
+        row.item_count,
+        Status(row.answers, row.seconds, row.respondents, row.ended),
+    )
