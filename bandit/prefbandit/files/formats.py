@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,14 +39,19 @@ class Row(NamedTuple):
 class Grid:
     """One way to read a file: by one separator, or one sheet. Empty rows are left out."""
 
-    rows: Callable[[], Iterator[Row]]
+    rows_from: Callable[[int], Iterator[Row]]
+    """The rows from a line on."""
     preview: Callable[[], Iterator[Row]]
-    """The same rows from a reader that forgives, for finding the header."""
+    """All rows, from a reader that forgives a title's stray quotes, for finding the header."""
     decimal: Mark = "."
     sheet: str | None = None
     verbatim: bool = False
     """Its cells are exact strings, not typed by hand or escaped for a spreadsheet."""
     unit: str = "line"
+
+    @classmethod
+    def of(cls, rows: list[Row], **traits: Any) -> "Grid":
+        return cls(lambda line: (row for row in rows if row.line >= line), rows.__iter__, **traits)
 
 
 def load(path: Path) -> bytes:
@@ -89,14 +95,13 @@ def text_grids(name: str, text: str) -> list[Grid]:
     start = _JSON_START.match(text)
     if start or name.lower().endswith((".json", ".jsonl", ".ndjson")):
         unit = "record" if start and start[1] else "line"
-        rows = _json_rows(name, text, unit)
-        return [Grid(rows.__iter__, rows.__iter__, verbatim=True, unit=unit)]
+        return [Grid.of(_json_rows(name, text, unit), verbatim=True, unit=unit)]
     # jsPsych keeps a trial's whole markup in a cell, far past the module's default limit.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
     return [
         Grid(
             partial(_delimited_rows, name, text, separator, strict=True),
-            partial(_delimited_rows, name, text, separator, strict=False),
+            partial(_delimited_rows, name, text, separator, 1, strict=False),
             decimal="," if separator == ";" else ".",
         )
         for separator in SEPARATORS
@@ -122,17 +127,20 @@ def workbook_grids(name: str, data: bytes) -> list[Grid]:
         raise
     except Exception as error:  # A damaged workbook fails in the zip, XML or cell reader.
         raise InvalidInput(f"{name} is not a readable .xlsx workbook; save it as CSV") from error
-    return [Grid(r.__iter__, r.__iter__, sheet=title, unit="row") for title, r in sheets.items()]
+    return [Grid.of(rows, sheet=title, unit="row") for title, rows in sheets.items()]
 
 
-def _delimited_rows(name: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+def _delimited_rows(
+    name: str, text: str, separator: str, first: int, strict: bool
+) -> Iterator[Row]:
+    rest = islice(lines(text), first - 1, None)
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = first
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
                 yield Row(line, cells)
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error:
         raise InvalidInput(
             f"{name}, line {line}: a quoted cell does not end in a quote and a separator; "

@@ -20,7 +20,7 @@ class Columns:
     def __init__(self, table: Table, layout: Layout) -> None:
         def find(role: str, by_default: bool = False) -> int | None:
             if name := getattr(layout, role):
-                return table.column(name, f"name the right one with {option(role)}")
+                return table.column(name, f"name the column with {option(role)}")
             return table.find(role) if by_default else None
 
         self.left = find("left")
@@ -121,7 +121,7 @@ class RowReader:
             raise InvalidInput("choice is empty; write skip where no answer was given")
         raise InvalidInput(
             f"choice {cells.shown(cell)} is not one of {', '.join(allowed)}; "
-            f"say what it means with --code {cell[:20]}=MEANING"
+            f"say what it means with --code {key[:20]}=MEANING"
         )
 
     def _seconds(self, row: Row) -> float | None:

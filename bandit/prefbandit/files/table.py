@@ -38,15 +38,9 @@ class Table:
         self._grid = grid
         self._decimal = dialect.decimal
         self.header = [self._clean(cell) for cell in header.cells]
-        self.rows: list[Row] = []
         self._keys = list(map(cells.name_key, header.cells))
-        above = 0
-        for row in grid.rows():
-            if row.line < header.line:
-                above += 1
-            elif not self._is_header(row):
-                self.rows.append(row)
-        if above:
+        self.rows = [row for row in grid.rows_from(header.line) if not self._is_header(row)]
+        if next(grid.preview()).line < header.line:
             notes.append(f"{self.place(header)} is the header; what stands above it was not read")
 
     def find(self, name: str) -> int | None:

@@ -1,0 +1,97 @@
+import re
+
+import pytest
+
+import prefbandit as pb
+from prefbandit.files import read_features, read_items
+
+
+def ids(found):
+    return [item.id for item in found.items]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "007\nmilk, hot\nNA\n",
+        "\r\n 007 \r\n\r\nmilk, hot\r\nNA".encode("utf-16"),
+        "Items\n007\nmilk, hot\nNA\n",
+        "item\tprice\n007\t1\nmilk, hot\t2\nNA\t3\n",
+    ],
+)
+def test_a_text_file_lists_an_item_on_each_line(saved, content):
+    assert ids(read_items(saved(content, "items.txt"))) == ["007", "milk, hot", "NA"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item,price,hot\n007,1.5,true\n7,-2,false\n",
+        "Our drinks\n\nPrice;ID;Hot\n1,5;007;yes\n-2;7;no\n",
+        "drink,price,hot\n007,1.5,1\n7,-2,0\n",
+        ",price,hot\n007,1.5,1\n7,-2,0\n",
+        ",item,id,brand,price,hot\n0,007,31,Acme,1.5,1\n1,7,32,Best,-2,0\n",
+        '{"item": "007", "price": 1.5, "hot": true}\n{"item": 7, "price": -2, "hot": false}\n',
+    ],
+)
+def test_numeric_columns_are_features(saved, content):
+    features = read_features(saved(content)).features.rename(columns=str.lower)
+    assert features.to_dict("index") == {
+        "007": {"price": 1.5, "hot": 1},
+        "7": {"price": -2, "hot": 0},
+    }
+
+
+def test_columns_that_are_not_used_are_named(saved):
+    found = read_items(saved("id,name,brand\n1,Tea,Acme\n2,Milk,Best\n"))
+    assert found.items == (pb.Item("1", "Tea"), pb.Item("2", "Milk"))
+    assert found.features is None
+    assert "'brand'" in found.notes[0]
+
+
+def test_images_are_urls_or_files_beside_the_table(saved):
+    saved(b"picture", "tea.png")
+    found = read_items(saved("item,image\ntea,tea.png\nmilk,https://example.org/m.png\nair,\n"))
+    assert [item.image for item in found.items] == [b"picture", "https://example.org/m.png", None]
+
+
+def test_a_folder_of_images(saved, tmp_path):
+    for name in ("b.JPG", "cafe\u0301.png", ".DS_Store", "._b.JPG", "notes.txt"):
+        saved(name.encode(), name)
+    found = read_items(tmp_path)
+    assert ids(found) == ["b", "café"]
+    assert found.items[0].image == b"b.JPG"
+    assert "left out 'notes.txt':" in found.notes[0]
+    saved(b"", "b.png")
+    assert ids(read_items(tmp_path)) == ["b.JPG", "b.png", "café.png"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("tea\nmilk\ncocoa\n", "has no column 'item'"),
+        ("tea,1\nmilk,2\n", "has no column 'item'"),
+        ("item\n", "lists no items"),
+        ("item\ntea\nmilk\ntea\n", "line 4: item 'tea' is listed twice"),
+        ("item,price\ntea,1\n,2\n", "line 3: the item has no id"),
+        ("item,price\ntea,1\nmilk,\n", "line 3: price has no value"),
+        ("item,price\ntea,1\nmilk,l.5\n", "line 3: price 'l.5' is not"),
+        ("item,price\ntea,$1\nmilk,$2\n", "line 2: price '$1' is not"),
+        ("item,price,price\ntea,1,2\n", "2 columns named 'price'"),
+        ("item\ntea\nmilk, hot\n", "line 3: 2 cells under a header of 1"),
+        ("item,image\ntea,gone.png\n", "gone.png does not exist"),
+        ("item,image\ntea,answers.csv\n", "neither a URL nor"),
+    ],
+)
+def test_a_bad_table_says_why(saved, content, cause):
+    with pytest.raises(pb.InvalidInput, match=re.escape(cause)):
+        read_items(saved(content))
+
+
+def test_the_id_column_can_be_named(saved):
+    assert ids(read_items(saved("drink\ntea\nmilk\n"), id_column="Drink")) == ["tea", "milk"]
+
+
+def test_a_features_file_must_have_some(saved):
+    with pytest.raises(pb.InvalidInput, match="has no features"):
+        read_features(saved("item,brand\ntea,Acme\n"))
