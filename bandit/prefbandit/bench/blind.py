@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import cycle, islice, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +13,10 @@ from prefbandit import Adaptive, Result, Study, fit
 from prefbandit.bench import recorded
 from prefbandit.bench.crowds import ANSWERS_EACH, CROWDS, Crowd
 from prefbandit.bench.tasks import Row, Task, seeded
-from prefbandit.simulation import BLIND, Pace, poll
+from prefbandit.simulation import BLIND, Pace, mixed_kinds, poll
 
 _BLIND_SHARE = 0.3
 _QUICK_SHARE = 0.2
-_QUICK_KINDS = ("quick", "hasty")
-_BLIND_KINDS = (
-    "always-left",
-    "fast-blind",
-    "paced-blind",
-    "always-right",
-    "fast-blind",
-    "paced-blind",
-)
 _BLIND_GROUPS = {
     "one_side": ("always-left", "always-right"),
     "fast": ("fast-blind",),
@@ -60,9 +51,8 @@ def auc(higher: Sequence[float], lower: Sequence[float]) -> float:
 
 
 def _simulated(setting: Crowd, size: int, answers: int, seed: int, run: int) -> Iterator[Row]:
-    mix = _take(_BLIND_KINDS, _BLIND_SHARE * size) + _take(_QUICK_KINDS, _QUICK_SHARE * size)
-    mix += [setting.respondent] * (size - len(mix))
-    seeded(seed, "order", run).shuffle(mix)
+    order = seeded(seed, "order", run)
+    mix = mixed_kinds(size, order, setting.respondent, blind=_BLIND_SHARE, quick=_QUICK_SHARE)
 
     def polled(method: Adaptive) -> Study:
         problem, people, own_seed = setting.draw(mix, seed, run)
@@ -91,9 +81,8 @@ def _mixed_in(name: str, votes: pd.DataFrame, seed: int, run: int) -> Iterator[R
     sessions = [own for _, own in votes.groupby("respondent") if len(own) >= ANSWERS_EACH]
     kinds = {own["respondent"].iloc[0]: "real" for own in sessions}
     added = []
-    for number, kind in enumerate(
-        _take(_BLIND_KINDS, len(sessions) * _BLIND_SHARE / (1 - _BLIND_SHARE))
-    ):
+    count = round(len(sessions) * _BLIND_SHARE / (1 - _BLIND_SHARE))
+    for number, kind in enumerate(mixed_kinds(count, rng, blind=1)):
         own = sessions[rng.integers(len(sessions))]
         pace = Pace(1.0, 0.0, own["seconds"].median())
         signs, seconds = np.array([BLIND[kind](0.0, pace, rng) for _ in range(len(own))]).T
@@ -113,7 +102,3 @@ def _separation(result: Result, kinds: Mapping[str, str]) -> Row:
         column: auc(honest, [engagement[name] for name, kind in kinds.items() if kind in group])
         for column, group in zip(AUCS, [BLIND, *_BLIND_GROUPS.values()], strict=True)
     }
-
-
-def _take(kinds: Sequence[str], count: float) -> list[str]:
-    return list(islice(cycle(kinds), round(count)))

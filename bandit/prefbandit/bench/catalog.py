@@ -1,7 +1,7 @@
 """The problems and methods that benchmarks name."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +14,23 @@ from prefbandit.errors import InvalidInput
 from prefbandit.method import Method
 from prefbandit.simulation import Problem
 
+Source = Problem | Callable[[Generator], Problem]
+"""A problem, or a recipe that draws a new one for each run."""
+
 
 @dataclass(frozen=True)
 class Subject:
-    """One participant of a data set, or the recipe of a synthetic problem."""
+    """One participant of a data set, or the one source of any other family of problems."""
 
     family: str
     number: int
-    source: Problem | Callable[[Generator], Problem]
+    source: Source
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the problem to replace."""
 
     def draw(self, rng: Generator) -> Problem:
         problem = self.source if isinstance(self.source, Problem) else self.source(rng)
-        return problem.shuffled(rng)
+        return replace(problem, **self.changes)
 
     def labels(self, respondent: str, method: str) -> Row:
         return {
@@ -40,10 +45,10 @@ class Subject:
 class Family:
     budgets: tuple[float, ...]
     recipe: Callable[[Generator], Problem] | None = None
-    read: Callable[[Path], Sequence[Problem | Callable[[Generator], Problem]]] | None = None
+    read: Callable[[Path], Sequence[Source]] | None = None
 
 
-def _krajbich_with_features(data: Path) -> list[Callable[[Generator], Problem]]:
+def _krajbich_with_features(data: Path) -> list[Source]:
     return [partial(problem.partly_explained, 2 / 3) for problem in simulation.krajbich(data)]
 
 
@@ -119,7 +124,7 @@ def paper_gse(name: str, subject: Subject, problem: Problem) -> Method:
     family = subject.family
     etas = _PAPER_ETAS.get(family)
     buffer = _PAPER_OWN_BUFFERS.get((family, subject.number), _PAPER_BUFFERS.get(family, 0.0))
-    settings = {
+    settings: dict[str, Any] = {
         "eta": etas[GSE_METHODS.index(name)] if etas else 2,
         "buffer_seconds": buffer,
         "nondecision_seconds": problem.nondecision_seconds,

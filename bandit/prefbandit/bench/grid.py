@@ -55,7 +55,7 @@ def runs_each(total: int, subjects: Sequence[Subject]) -> int:
 def set_up(subject: Subject, respondent: str, seed: int, run: int) -> tuple[Problem, Person, int]:
     """One run's problem, the person who answers it, and a seed for the study."""
     rng = seeded(seed, subject.family, subject.number, run)
-    problem = subject.draw(rng)
+    problem = subject.draw(rng).shuffled(rng)
     return problem, Person.of(problem, rng, respondent), study_seed(rng)
 
 

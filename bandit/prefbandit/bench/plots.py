@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ def plot_curves(
     panels = summary.groupby(panel, sort=False)
     figure, axes = new_figure(panels.ngroups)
     numbers = {name: number for number, name in enumerate(summary[line].unique())}
-    legend = {}
+    legend: dict[object, Any] = {}
     for ax, (title, rows) in zip(axes, panels, strict=True):
         for name, curve in rows.sort_values(x).groupby(line):
             number = numbers[name]

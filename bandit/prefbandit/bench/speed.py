@@ -85,7 +85,7 @@ def _size(items: int, features: int, answers: int, seed: int, run: int) -> list[
 
 def _costs(study: Study, people: list[Person]) -> Floats:
     """Milliseconds of ask and tell for one answer of each, without the simulation's own."""
-    costs = []
+    costs: list[float] = []
     for person in people:
         start = time.process_time()
         query = study.ask(person.name)
@@ -95,8 +95,8 @@ def _costs(study: Study, people: list[Person]) -> Floats:
         answer = person.answer(query)
         answered = time.process_time()
         study.tell(query, *answer)
-        costs.append(time.process_time() - answered + asked - start)
-    return 1e3 * np.array(costs)
+        costs.append(1e3 * (time.process_time() - answered + asked - start))
+    return np.array(costs)
 
 
 def _in_new_process(call: Callable[[], list[Row]]) -> list[Row]:

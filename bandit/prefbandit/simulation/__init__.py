@@ -1,9 +1,9 @@
 """Simulated people, the problems that they are set, and the loop that has them answer a study."""
 
 from prefbandit.simulation.datasets import clithero, foodrisk, krajbich
-from prefbandit.simulation.interview import Answerer, Askable, Interview, poll
-from prefbandit.simulation.people import Person, crowd
-from prefbandit.simulation.problems import Problem, normal_items, sphere
+from prefbandit.simulation.interview import Answerer, Askable, Interview, Reply, poll
+from prefbandit.simulation.people import Person, crowd, mixed_kinds
+from prefbandit.simulation.problems import Problem, normal_items, random_taste, sphere
 from prefbandit.simulation.respondents import BLIND, HONEST, RESPONDENTS, Pace
 
 __all__ = [
@@ -16,11 +16,14 @@ __all__ = [
     "Pace",
     "Person",
     "Problem",
+    "Reply",
     "clithero",
     "crowd",
     "foodrisk",
     "krajbich",
+    "mixed_kinds",
     "normal_items",
     "poll",
+    "random_taste",
     "sphere",
 ]

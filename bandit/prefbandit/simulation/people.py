@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import cycle, islice
 
-from numpy import fromiter
+import numpy as np
 from numpy.random import Generator
 
 from prefbandit import checks
@@ -15,6 +16,15 @@ from prefbandit.simulation.respondents import RESPONDENTS, Pace
 
 _PACE_LOG_SD = 0.25
 """About the spread of barriers and non-decision times among Li et al.'s people."""
+_BLIND_IN_TURN = (
+    "always-left",
+    "fast-blind",
+    "paced-blind",
+    "always-right",
+    "fast-blind",
+    "paced-blind",
+)
+_QUICK_IN_TURN = ("quick", "hasty")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +61,7 @@ def crowd(problem: Problem, kinds: list[str], rng: Generator, taste: float = 1.0
     """
     if checks.check_number("taste", taste) < 0:
         raise InvalidInput(f"taste must be 0 or more, not {taste:g}")
-    shared, pace = fromiter(problem.utilities.values(), float), problem.pace
+    shared, pace = np.fromiter(problem.utilities.values(), float), problem.pace
     people = []
     for number, (kind, own_rng) in enumerate(zip(kinds, rng.spawn(len(kinds)), strict=True), 1):
         values = own_rng.normal(shared, taste * shared.std())
@@ -62,5 +72,23 @@ def crowd(problem: Problem, kinds: list[str], rng: Generator, taste: float = 1.0
             pace.usual_decision_seconds * caution,
         )
         utilities = dict(zip(problem.utilities, values.tolist(), strict=True))
-        people.append(Person(utilities, own_pace, own_rng, kind, f"person-{number}"))
+        people.append(Person(utilities, own_pace, own_rng, kind, f"simulated-{number}"))
     return people
+
+
+def mixed_kinds(
+    size: int, rng: Generator, usual: str = "diffusion", *, blind: float = 0.0, quick: float = 0.0
+) -> list[str]:
+    """Kinds for a crowd, in random order: these shares of blind and of quick, the rest `usual`.
+
+    A third of the blind keep to one side, a third are fast, and a third keep a normal pace.
+    """
+    if not (blind >= 0 and quick >= 0 and blind + quick <= 1):
+        raise InvalidInput("blind and quick must be shares from 0 to 1, and add up to at most 1")
+    kinds = [
+        *islice(cycle(_BLIND_IN_TURN), round(blind * size)),
+        *islice(cycle(_QUICK_IN_TURN), round(quick * size)),
+        *[usual] * size,
+    ][:size]
+    rng.shuffle(kinds)
+    return kinds

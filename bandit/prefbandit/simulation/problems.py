@@ -1,7 +1,7 @@
 """A problem is a set of items with the truth about them, which only simulated people see."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,6 +61,14 @@ class Problem:
     @property
     def best(self) -> str:
         return max(self.utilities, key=self.utilities.__getitem__)
+
+    @property
+    def logit_utilities(self) -> dict[str, float]:
+        """The truth as `Adaptive` reports it: in logits, and around 0 where only gaps count."""
+        zero = self._values.mean() if self.form == "pair" else 0.0
+        return dict(
+            zip(self.items, (2 * self.barrier * (self._values - zero)).tolist(), strict=True)
+        )
 
     @property
     def pace(self) -> Pace:
@@ -128,12 +136,21 @@ def sphere(
 
 
 def normal_items(rng: Generator, items: int = 8, features: int = 0) -> Problem:
-    """Utilities from N(0, 1); with features, they are linear in those."""
-    if features:
-        theta = rng.normal(size=features)
-        table = feature_table(rng.normal(size=(items, features)))
-        return Problem.linear(table, theta / np.linalg.norm(theta))
-    return Problem(dict(zip(numbered_items(items), rng.normal(size=items).tolist(), strict=True)))
+    """Numbered items with a random taste, and features from N(0, 1) if any."""
+    table = feature_table(rng.normal(size=(items, features))) if features else None
+    return random_taste(numbered_items(items), table, rng)
+
+
+def random_taste(items: Sequence[str], features: pd.DataFrame | None, rng: Generator) -> Problem:
+    """Utilities from N(0, 1). With features, they are linear in those, and about as spread."""
+    values = Catalog.of(items, features).features
+    if values is None:
+        utilities = rng.normal(size=len(items))
+    else:
+        spread, theta = values.std(axis=0), rng.normal(size=values.shape[1])
+        standard = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        utilities = standard @ theta / np.linalg.norm(theta)
+    return Problem(dict(zip(items, utilities.tolist(), strict=True)), features)
 
 
 def numbered_items(count: int) -> list[str]:

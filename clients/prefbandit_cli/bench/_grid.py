@@ -8,6 +8,7 @@ from prefbandit.bench import catalog
 from prefbandit.bench.grid import grid_tasks, runs_each, summarize_grid
 from prefbandit.simulation import RESPONDENTS
 from prefbandit_cli.bench._suite import Bench, data_option, people_option, pick_option, suite
+from prefbandit_cli.problem_options import ProblemOptions, problem_options
 
 _RUNS_IN_ALL = 100
 
@@ -32,6 +33,7 @@ _RUNS_IN_ALL = 100
 )
 @data_option()
 @people_option
+@problem_options
 @suite("grid")
 def grid(
     bench: Bench,
@@ -42,6 +44,7 @@ def grid(
     runs: int | None,
     data: Path | None,
     people: int | None,
+    own: ProblemOptions,
 ) -> None:
     """Measure how often methods name the wrong item, on simulated people.
 
@@ -51,14 +54,20 @@ def grid(
     """
     from prefbandit.bench.plots import plot_curves
 
+    families = {name: catalog.subjects(name, data, people) for name in problems}
+    if subject := own.read():
+        families[subject.family] = [subject]
+    elif not problems:
+        defaults = ["foodrisk", "clithero", "krajbich"] if data else ["sphere"]
+        families = {name: catalog.subjects(name, data, people) for name in defaults}
     tasks = []
-    for family in problems or (["foodrisk", "clithero", "krajbich"] if data else ["sphere"]):
-        subjects = catalog.subjects(family, data, people)
+    for name, subjects in families.items():
+        family = catalog.PROBLEMS.get(name, catalog.PROBLEMS["normal"])
         for respondent in respondents:
             tasks += grid_tasks(
-                subjects,
+                [own.changed(subject) for subject in subjects],
                 methods,
-                budgets or catalog.PROBLEMS[family].budgets,
+                budgets or family.budgets,
                 runs=runs or runs_each(_RUNS_IN_ALL, subjects),
                 seed=bench.seed,
                 respondent=respondent,

@@ -13,8 +13,7 @@ from prefbandit import checks
 from prefbandit.bench.runner import Runner
 from prefbandit.bench.tasks import Task
 from prefbandit_cli import output
-
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+from prefbandit_cli.options import Decorator
 
 
 class Bench:
@@ -55,7 +54,9 @@ class Bench:
                 plain.astype(object).where(plain.notna(), None).to_dict("records")
             )
             return
-        names = [name for name in table if not name.endswith("_se") and table[name].notna().any()]
+        names = [
+            name for name in table.columns if not name.endswith("_se") and table[name].notna().any()
+        ]
         columns = [_cells(table, name) for name in names]
         header = [name.replace("_", " ") for name in names]
         output.print_table(header, zip(*columns, strict=True), title)

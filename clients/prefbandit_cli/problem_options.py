@@ -1,0 +1,90 @@
+"""The options that give simulated people your own items, and set their taste and pace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from prefbandit import InvalidInput
+from prefbandit.bench.catalog import Subject
+from prefbandit.settings import CHOICES
+from prefbandit.simulation import Problem, random_taste
+from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
+from prefbandit_cli.options import option_set
+
+
+@dataclass(frozen=True)
+class ProblemOptions:
+    items: Path | None
+    theta: tuple[float, ...]
+    reading: ItemOptions
+    changes: dict[str, Any]
+
+    def read(self) -> Subject | None:
+        """The problem of --items, if that was given."""
+        if self.items is None:
+            if self.theta or any(vars(self.reading).values()):
+                raise click.UsageError("--theta and the options for reading a file need --items")
+            return None
+        found = self.reading.read(self.items)
+        return self.subject([item.id for item in found.items], found.features)
+
+    def subject(self, items: Sequence[str], features: pd.DataFrame | None) -> Subject:
+        if not self.theta:
+            return Subject("own", 1, partial(random_taste, items, features))
+        if features is not None:
+            # Checks that every item has a row, before they are picked out.
+            Problem(dict.fromkeys(items, 0.0), features)
+            return Subject("own", 1, Problem.linear(features.loc[list(items)], self.theta))
+        if len(self.theta) != len(items):
+            raise InvalidInput(
+                f"theta has {len(self.theta)} values; without features, give one for each of the "
+                f"{len(items)} items, in their order"
+            )
+        return Subject("own", 1, Problem(dict(zip(items, self.theta, strict=True))))
+
+    def changed(self, subject: Subject) -> Subject:
+        return replace(subject, changes=self.changes)
+
+
+def _build(items: Path | None, theta: tuple[float, ...], **values: Any) -> ProblemOptions:
+    of_files = {str(option.name): values.pop(str(option.name)) for option in ITEM_FILE_OPTIONS}
+    changes = {name: value for name, value in values.items() if value is not None}
+    return ProblemOptions(items, theta, ItemOptions(**of_files), changes)
+
+
+def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(","))) if text is not None else ()
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 1,-0.5,2") from None
+
+
+problem_options = option_set(
+    "own",
+    _build,
+    [
+        click.Option(
+            ["--items"],
+            type=click.Path(path_type=Path),
+            help="Your own items, as `study create` takes them.",
+        ),
+        click.Option(
+            ["--theta"],
+            callback=_numbers,
+            metavar="X,Y,...",
+            help="Their truth: a weight for each feature, or without features a utility for each "
+            "item. By default it is random.",
+        ),
+        *ITEM_FILE_OPTIONS,
+        click.Option(
+            ["--form"], type=click.Choice(list(CHOICES)), help="In place of the problem's own."
+        ),
+        click.Option(["--barrier"], type=float, help="Likewise; higher is slower and surer."),
+        click.Option(["--nondecision-seconds"], type=float, help="Likewise."),
+    ],
+)

@@ -1,0 +1,215 @@
+"""`prefbandit simulate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+from numpy.random import Generator
+
+import prefbandit as pb
+from prefbandit import checks, simulation
+from prefbandit.bench import catalog
+from prefbandit.bench.crowds import ANSWERS_EACH
+from prefbandit.bench.tasks import seeded, study_seed
+from prefbandit.simulation import Person, Problem
+from prefbandit_cli import output
+from prefbandit_cli.bench._suite import data_option
+from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.problem_options import ProblemOptions, problem_options
+from prefbandit_cli.results import ENDINGS, headline
+from prefbandit_cli.study import common
+from prefbandit_client import Page, RemoteStudy, simulator
+
+_METHODS = {**catalog.ADAPTIVE, "gse": pb.GSE()}
+_ANSWERS_ALONE = 10_000
+"""A study of tied items may never reach its confidence."""
+_ROWS_SHOWN = 20
+
+
+@click.command("simulate")
+@click.option(
+    "--study",
+    "study_id",
+    metavar="ID",
+    help="Answer this study, which has no answers yet, in place of a new one.",
+)
+@click.option(
+    "--problem",
+    "family",
+    type=click.Choice(list(catalog.PROBLEMS)),
+    help="By default normal: 8 items with random utilities.",
+)
+@data_option()
+@problem_options
+@click.option("--method", type=click.Choice(list(_METHODS)), help="By default adaptive.")
+@common.limit_options
+@click.option(
+    "--respondents",
+    "size",
+    type=click.IntRange(1, 100_000),
+    default=1,
+    metavar="N",
+    help="How many people answer.",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(list(simulation.RESPONDENTS)),
+    default="diffusion",
+    metavar="NAME",
+    help=f"How they answer: {', '.join(simulation.RESPONDENTS)}.",
+)
+@click.option(
+    "--blind",
+    type=float,
+    default=0.0,
+    metavar="SHARE",
+    help="The share of them who choose without looking.",
+)
+@click.option(
+    "--taste", type=float, default=0.5, help="How much they differ; 1 is as much as items do."
+)
+@click.option(
+    "--answers",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"The most that each gives. By default {ANSWERS_EACH}, or {_ANSWERS_ALONE:,} from "
+    "one person in a new study.",
+)
+@click.option(
+    "--at-once",
+    type=click.IntRange(1, 256),
+    default=1,
+    metavar="N",
+    help="How many answer at the same time.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, checks.MAX_SEED),
+    default=0,
+    metavar="N",
+    help="Of the truth and the answers.",
+)
+@common.json_option
+@server_options
+def command(
+    study_id: str | None,
+    family: str | None,
+    data: Path | None,
+    own: ProblemOptions,
+    method: str | None,
+    limits: dict[str, Any],
+    size: int,
+    kind: str,
+    blind: float,
+    taste: float,
+    answers: int | None,
+    at_once: int,
+    seed: int,
+    as_json: bool,
+    server: ServerOptions,
+) -> None:
+    """Have simulated people answer a running server.
+
+    It reports what was true and what was found. The study stays on the server.
+    """
+    rng = seeded(seed, "simulate")
+    kinds = simulation.mixed_kinds(size, rng, kind, blind=blind)
+    alone = size == 1 and study_id is None
+
+    def people_for(problem: Problem) -> list[Person]:
+        if size > 1:
+            return simulation.crowd(problem, kinds, rng, taste)
+        person = Person.of(problem, rng, kinds[0])
+        return [person if alone else replace(person, name="simulated-1")]
+
+    if study_id and (family or method or own.items or "form" in own.changes or limits):
+        raise click.UsageError(
+            "--study has its own items, form, method and limits; leave those out"
+        )
+    with server.connect() as service:
+        if study_id is None:
+            problem = _new_problem(family, data, own, rng)
+            people = people_for(problem)
+            settings = {"method": _METHODS[method or "adaptive"], "seed": study_seed(rng), **limits}
+            study = simulator.create_study(
+                service, problem, page=Page(title="Simulation"), **settings
+            )
+        else:
+            study = service.study(study_id)
+            problem = _problem_of(study, own, rng)
+            people = people_for(problem)
+        with output.progress_bar() as bar:
+            line = bar.add_task("answers", total=None)
+            simulator.simulate(
+                study,
+                people,
+                answers_each=answers or (_ANSWERS_ALONE if alone else ANSWERS_EACH),
+                at_once=at_once,
+                on_answer=lambda _: bar.advance(line),
+            )
+        if study.personal:
+            _report_each(study, people, as_json)
+        else:
+            _report(study, problem, people, as_json)
+
+
+def _new_problem(
+    family: str | None, data: Path | None, own: ProblemOptions, rng: Generator
+) -> Problem:
+    if subject := own.read():
+        if family:
+            raise click.UsageError("give --problem or --items, not both")
+        return own.changed(subject).draw(rng)
+    subjects = catalog.subjects(family or "normal", data)
+    return own.changed(subjects[rng.integers(len(subjects))]).draw(rng).shuffled(rng)
+
+
+def _problem_of(study: RemoteStudy, own: ProblemOptions, rng: Generator) -> Problem:
+    if answers := study.status().answers:
+        raise pb.Conflict(
+            f"study {study.id} has {answers:,} answers, and simulated ones would mix with them; "
+            "create a new study to try"
+        )
+    subject = own.subject([item.id for item in study.list_items(images=False)], study.features)
+    return replace(own.changed(subject).draw(rng), form=study.form)
+
+
+def _report(study: RemoteStudy, problem: Problem, people: list[Person], as_json: bool) -> None:
+    result, truth = study.result(), problem.logit_utilities
+    right = problem.is_best(result.best)
+    kinds = {person.name: person.kind for person in people}
+    if as_json:
+        true = {"best": problem.best, "utilities": truth, "kinds": kinds}
+        output.print_json(
+            {"study": study.id, "right": right, "true": true, "found": result.to_dict()}
+        )
+        return
+    output.print_line(f"Study:  {study.id}")
+    output.print_line(f"True:   Best: {problem.best}")
+    output.print_line(f"Found:  {headline(result)}, which is {'right' if right else 'wrong'}")
+    ending = f"; it ended because {ENDINGS[result.ended]}" if result.ended else ""
+    output.print_line(f"It took {result.answers:,} answers and {result.seconds:,.0f} s{ending}.")
+    output.print_line()
+    ranking = result.ranking.dropna(axis="columns", how="all")
+    ranking.insert(0, "true", ranking.index.map(truth))
+    output.print_table(["item", *ranking.columns], ranking.head(_ROWS_SHOWN).itertuples())
+    engagement = result.respondents["engagement"].dropna()
+    if len(engagement) > 1:
+        by_kind = engagement.groupby(engagement.index.map(kinds)).agg(["size", "mean"])
+        output.print_line()
+        output.print_table(["kind", "respondents", "mean engagement"], by_kind.itertuples())
+
+
+def _report_each(study: RemoteStudy, people: list[Person], as_json: bool) -> None:
+    header = ("respondent", "true", "found", "confidence", "answers")
+    rows = []
+    for person in people:
+        result = study.result(person.name)
+        favourite = max(person.utilities, key=person.utilities.__getitem__)
+        rows.append((person.name, favourite, result.best, result.confidence, result.answers))
+    if as_json:
+        records = [dict(zip(header, row, strict=True)) for row in rows]
+        output.print_json({"study": study.id, "respondents": records})
+    else:
+        output.print_table(header, rows, f"Each person's best item in study {study.id}")
