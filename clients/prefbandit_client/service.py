@@ -109,7 +109,8 @@ class Service:
             **asdict(limits),
         )
         shown = page_message(page)
-        request = mapping.spec_to(Spec.of(local, limits), partial(upload, self._transport))
+        spec = Spec.of(local, limits)
+        request = mapping.spec_to(spec, partial(upload, self._transport, spec.catalog))
         request.page.CopyFrom(shown)
         request.request_id = str(uuid.uuid4())
         created = self._transport.call("CreateStudy", request).study

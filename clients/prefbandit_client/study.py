@@ -151,7 +151,7 @@ class RemoteStudy:
         added = Catalog.of(items, features)
         self._call(
             "AddItems",
-            items=mapping.items_to(added, partial(upload, self._transport)),
+            items=mapping.items_to(added, partial(upload, self._transport, added)),
             feature_names=added.feature_names,
             request_id=str(uuid.uuid4()),
         )
@@ -232,8 +232,12 @@ class RemoteStudy:
         return cast(rpc.SubmitAnswerResponse, self._transport.call("SubmitAnswer", request))
 
 
-def upload(transport: Transport, image: bytes) -> str:
-    return str(transport.call("UploadImage", rpc.UploadImageRequest(data=image)).image_id)
+def upload(transport: Transport, catalog: Catalog, image: bytes) -> str:
+    try:
+        return str(transport.call("UploadImage", rpc.UploadImageRequest(data=image)).image_id)
+    except pb.InvalidInput as error:
+        owner = next(item.id for item in catalog.items if item.image == image)
+        raise type(error)(f"image of item {owner!r}: {error}") from None
 
 
 def page_message(page: Page | None) -> study_pb2.Page:

@@ -20,8 +20,10 @@ from prefbandit_client.address import Address, is_this_machine
 FIRST_CONTACT_SECONDS = 3.0
 """How long to keep trying a server that has never answered: most likely it is not there."""
 
+LOOKUP_LASTS_SECONDS = 0.1
+"""How long the saved token's server is taken to be alive. Each look costs a file lock."""
+
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 1.0
-_LOOKUP_LASTS_SECONDS = 0.1
 _CHANNEL_OPTIONS = (
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_receive_message_length", -1),
@@ -100,7 +102,7 @@ class Transport:
         if self._token or not is_this_machine(self.address.host):
             return self.address.host, self._token
         # Looked up again and again, since another program may take a stopped server's port.
-        if (now := time.monotonic()) - self._looked_up_at > _LOOKUP_LASTS_SECONDS:
+        if (now := time.monotonic()) - self._looked_up_at > LOOKUP_LASTS_SECONDS:
             self._local = tokens.find_local(self.address.host, self.address.port)
             self._looked_up_at = now
         return self._local or (self.address.host, None)

@@ -1,0 +1,93 @@
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import prefbandit as pb
+from support.command import run
+
+ANSWERS = """\
+respondent,left,right,choice,seconds
+ann,tea,milk,left,0.8
+ann,gin,tea,right,0.6
+ann,milk,gin,left,1.9
+bob,milk,tea,right,1.1
+bob,tea,gin,left,0.7
+"""
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("answers.csv").write_text(ANSWERS)
+
+
+def fitted(**arguments):
+    return pb.fit(pd.read_csv(io.StringIO(ANSWERS)), **arguments).to_dict()
+
+
+def test_json_is_the_librarys_result():
+    assert run("fit", "answers.csv", "--json").json() == fitted()
+    assert run("fit", "-", "--json", "--top", "all", stdin=ANSWERS).json() == fitted(top="all")
+    plain = pb.Adaptive(use_times=False, weigh_engagement=False)
+    options = ["--json", "--choices-only", "--unweighted"]
+    assert run("fit", "answers.csv", *options).json() == fitted(method=plain)
+
+
+def test_tables_show_the_winner_the_ranking_and_engagement():
+    code, out, err = run("fit", "answers.csv")
+    lines = out.splitlines()
+    assert (code, err) == (0, "")
+    assert lines[0] == f"Best: tea (confidence {fitted()['confidence']:.1%})"
+    assert "2 respondents" in lines[1]
+    assert [line.split()[1] for line in lines[4:7]] == ["tea", "milk", "gin"]
+    assert "engagement" in lines[8]
+    assert {line.split()[0] for line in lines[9:]} == {"ann", "bob"}
+
+
+def test_options_name_columns_codes_and_rows():
+    text = ANSWERS.replace(",left,", ",1,").replace(",right,", ",==,").splitlines()[1:]
+    rows = ["who,a,b,key,t,block", *(f"{row},main" for row in text), "cy,a,b,?,1,practice"]
+    Path("odd.csv").write_text("\n".join(rows))
+    names = "--respondent who --left a --right b --choice key --seconds t --where block=main"
+    done = run("fit", "odd.csv", "--json", *names.split(), "--code", "1=left", "--code", "===right")
+    assert done.json() == fitted()
+    assert "left out 1 row" in done.err
+
+
+def test_features_and_items_are_ranked_without_answers():
+    Path("features.csv").write_text("item;warm\ntea;1\nmilk;0,5\ngin;0\nsoup;0,9\n")
+    result = run("fit", "answers.csv", "--features", "features.csv", "--json").json()
+    assert result["weights"]["warm"] > 0
+    assert "soup" in [row["item"] for row in result["ranking"]]
+    Path("items.txt").write_text("rum\ntea\n")
+    assert run("fit", "answers.csv", "--items", "items.txt", "--json").json() == fitted(
+        items=["rum"]
+    )
+
+
+def test_names_stay_text_in_the_terminal_and_the_plot():
+    Path("odd.csv").write_text(ANSWERS.replace("tea", "[red]$\\x{$").replace("gin", "\x1b[2J"))
+    done = run("fit", "odd.csv", "--plot", "ranking.svg")
+    assert "Best: [red]$\\x{$" in done.out
+    assert "\x1b" not in done.out
+    assert "[red]$\\x{$" in Path("ranking.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing.csv", "missing.csv: No such file"),
+        (".", "Is a directory"),
+        ("answers.csv --seconds rt", "no column 'rt'"),
+        ("answers.csv --code 1", "VALUE=MEANING"),
+        ("answers.csv --code 1=left --code 1=right", "given twice"),
+        ("answers.csv --where respondent=cy", "no answers"),
+        ("answers.csv --top many", "--top"),
+        ("answers.csv --plot ranking.bmp", "--plot"),
+        ("answers.csv --encoding klingon", "klingon"),
+    ],
+)
+def test_a_mistake_is_one_line(arguments, cause):
+    assert cause in run("fit", *arguments.split()).refusal()

@@ -1,0 +1,178 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import prefbandit as pb
+from prefbandit_client import connect
+from prefbandit_server.run import running_server
+from support.answering import ITEMS, TASTE, answer
+from support.command import run
+from support.rpc import image_file
+
+
+@pytest.fixture(autouse=True)
+def service(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("PREFBANDIT_SERVER", server.address)
+    monkeypatch.setenv("PREFBANDIT_TOKEN", server.token)
+    monkeypatch.chdir(tmp_path)
+    Path("drinks.txt").write_text("\n".join(ITEMS))
+    with connect() as connected:
+        yield connected
+
+
+@pytest.fixture
+def create(service):
+    return lambda *args: service.study(run("study", "create", *args, "--json").json()["id"])
+
+
+@pytest.fixture
+def study(create):
+    answered = create("drinks.txt", "--max-answers", 12, "--question", "Which?")
+    for name in ("ann", "=bob"):
+        answer(answered, 6, name)
+    return answered
+
+
+def test_create_prints_both_links_and_says_that_they_are_local(service):
+    code, out, err = run("study", "create", "drinks.txt")
+    study = service.study(out.split()[1])
+    assert code == 0
+    assert {study.respondent_url, study.results_url} <= set(out.split())
+    assert "this machine only" in err
+    assert ([item.id for item in study.items], study.page.title) == (ITEMS, "drinks")
+
+
+def test_public_links_get_no_such_note():
+    with running_server(public_url="https://polls.example.org") as other:
+        done = run(
+            "study", "create", "drinks.txt", "--server", other.address, "--token", other.token
+        )
+    assert "https://polls.example.org/answer#" in done.out
+    assert done.err == ""
+
+
+def test_create_passes_on_every_setting(create):
+    Path("items.csv").write_text("Item;Text;Price\n007;Martini;1,5\n7;Lemonade;2\nNA;;0\n")
+    options = "--form yes_no --personal --budget-seconds 90 --seed 5 --method gse --eta 3"
+    study = create("items.csv", *options.split(), "--answers-per-respondent", 7)
+    assert study.items == (pb.Item("007", "Martini"), pb.Item("7", "Lemonade"), pb.Item("NA"))
+    assert study.features["Price"].tolist() == [1.5, 2, 0]
+    assert (study.form, study.personal, study.seed) == ("yes_no", True, 5)
+    assert (study.method, study.limits.budget_seconds) == (pb.GSE(eta=3), 90)
+    assert study.page.answers_per_respondent == 7
+
+
+def test_a_folder_of_images_with_a_features_file(create):
+    Path("logos").mkdir()
+    for colour in ("blue", "red"):
+        Path("logos", f"{colour}.png").write_bytes(image_file(color=colour))
+    Path("features.csv").write_text("item,warm\nred,1\nblue,0\n")
+    study = create("logos", "--features", "features.csv", "--top", "all")
+    assert study.items[1] == pb.Item("red", image=image_file(color="red"))
+    assert (study.features.warm.tolist(), study.top) == ([0, 1], "all")
+
+
+def test_list_and_show(study):
+    [listed] = [row for row in run("study", "list", "--json").json() if row["id"] == study.id]
+    assert (listed["title"], listed["answers"], listed["ended"]) == ("drinks", 12, "max_answers")
+    assert study.id in run("study", "list").out
+    shown = run("study", "show", study.id, "--json").json()
+    assert shown.items() >= study.result().to_dict().items()
+    assert shown["results_url"] == study.results_url
+    out = run("study", "show", study.id).out
+    assert all(part in out for part in ("Best: tea", "engagement", "=bob", "has ended"))
+
+
+def test_show_needs_no_answers_and_no_more_than_the_results_token(create):
+    study = create("drinks.txt", "--method", "gse", "--solver", "fast")
+    out = run("study", "show", study.id, "--token", study.results_token).out
+    assert "No answers yet." in out
+    assert "token=" not in out
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "answers.jsonl"])
+def test_fit_on_the_export_is_the_studys_result(service, name):
+    taste = {"=1+1": 2, "007": 1, "7": 0, " NA ": -1, "thé": -2, "unasked": 0}
+    features = pd.DataFrame({"x": [0.1, 1 / 3, -2, 1e-9, 5, 7]}, list(taste))
+    study = service.create_study(list(taste)[:5], features)
+    for respondent in ("@ann", "Bob", "bob", "cy"):
+        answer(study, 4, respondent, taste)
+    study.exclude("cy")
+    study.add_items(["unasked"], features)
+    run("study", "export", study.id, "-o", name)
+    run("study", "export", study.id, "--format", "items", "-o", "items.csv")
+    fitted = run("fit", name, "--features", "items.csv", "--json").json()
+    result = study.result().to_dict()
+    assert fitted["confidence"] == pytest.approx(result["confidence"])
+    for table in ("ranking", "respondents"):
+        assert fitted[table] == [pytest.approx(row, abs=1e-6) for row in result[table]]
+
+
+def test_export_goes_to_standard_output_with_no_formula(study):
+    lines = run("study", "export", study.id).out.splitlines()
+    assert lines[0] == "respondent,left,right,choice,seconds,query,excluded"
+    assert [line.split(",")[0] for line in lines[1:]] == ["ann"] * 6 + ["'=bob"] * 6
+
+
+def test_preferences_in_a_personal_study_have_each_persons_margin(create):
+    study = create("drinks.txt", "--personal", "--max-answers", 8, "--question", "Which?")
+    answer(study, 8, "ann")
+    answer(study, 8, "bob", {item: -utility for item, utility in TASTE.items()})
+    study.tell(study.ask("cy"), "skip")
+    done = run("study", "export", study.id, "--format", "preferences")
+    records = [json.loads(line) for line in done.out.splitlines()]
+    assert len(records) == 16
+    assert all(record["margin"] > 0 and record["prompt"] == "Which?" for record in records)
+    assert "left out 1 of 17" in done.err
+
+
+def test_the_owners_changes(study):
+    assert "is running" in run("study", "update", study.id, "--max-answers", 20, "--title", "T").err
+    assert (study.limits.max_answers, study.page.title, study.page.question) == (20, "T", "Which?")
+    Path("more.txt").write_text("milk\n")
+    run("study", "add-items", study.id, "more.txt")
+    assert study.items[-1].id == "milk"
+    run("study", "exclude", study.id, "ann")
+    assert study.status().answers == 6
+    assert "excluded" in run("study", "show", study.id).out
+    run("study", "include", study.id, "ann")
+    assert study.status().answers == 12
+    old = study.respondent_url
+    new = run("study", "replace-token", study.id, "respondent").out.strip()
+    assert old != new == study.respondent_url
+
+
+def test_no_answer_is_destroyed_without_a_yes(study, create):
+    for name in ("ann", "=bob"):
+        study.exclude(name)
+    assert "12 answers would be lost" in run("study", "delete", study.id).refusal()
+    assert "6 answers would be lost" in run("study", "erase", study.id, "ann").refusal()
+    run("study", "erase", study.id, "ann", "--yes")
+    assert set(study.answers().respondent) == {"=bob"}
+    for doomed, options in ((study, ["--yes"]), (create("drinks.txt"), [])):
+        assert run("study", "delete", doomed.id, *options).code == 0
+        with pytest.raises(pb.NotFound):
+            doomed.status()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("create missing.csv", "missing.csv: No such file"),
+        ("create .", "holds no images"),
+        ("create drinks.txt --confidence 95", "such as 0.95"),
+        ("create drinks.txt --eta 3", "--eta needs --method gse"),
+        ("create drinks.txt --completion-url javascript:x", "completion_url"),
+        ("list --token wrong", "token"),
+        ("show nope", "nope"),
+        ("update {id}", "name something to change"),
+        ("exclude {id} zed", "'zed' has not taken part"),
+        ("export {id} -o answers.xlsx", "not .xlsx"),
+        ("export {id} -o missing/answers.csv", "No such file"),
+    ],
+)
+def test_a_mistake_is_one_line(create, arguments, cause):
+    study = create("drinks.txt")
+    assert cause in run("study", *arguments.format(id=study.id).split()).refusal()
