@@ -9,12 +9,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import expit, log_expit, logit
 
 from prefbandit.arrays import Floats, Ints
 
-LOGISTIC_RIDGE = 1e-4
-"""For items of about unit length, a normal prior with a standard deviation of 100 logits."""
+LOGISTIC_RIDGE = 1e-8
+"""Just enough to give separable choices a maximum, for queries of about unit length."""
+
+_RANK_TOLERANCE = 1e-9
 
 
 class Summary(NamedTuple):
@@ -53,7 +56,9 @@ def chiong(summary: Summary) -> Floats:
 
 def logistic(summary: Summary, ridge: float = LOGISTIC_RIDGE) -> Floats:
     """Choices alone, by maximum likelihood; the ridge keeps θ finite when they are separable."""
-    x, count, share = summary.queries, summary.counts, (1 + summary.mean_choice) / 2
+    # Outside the queries' span only the ridge would hold θ, too weakly to outweigh rounding.
+    span = orth(summary.queries.T, rcond=_RANK_TOLERANCE)
+    x, count, share = summary.queries @ span, summary.counts, (1 + summary.mean_choice) / 2
 
     def loss(theta: Floats) -> float:
         logits = x @ theta
@@ -64,16 +69,16 @@ def logistic(summary: Summary, ridge: float = LOGISTIC_RIDGE) -> Floats:
     current = loss(theta)
     # Newton's method, halving any step that overshoots. The loss is strictly convex.
     while True:
-        chance = expit(x @ theta)
-        gradient = x.T @ (count * (chance - share)) + ridge * theta
-        hessian = (x.T * (count * chance * (1 - chance))) @ x + ridge * np.eye(len(theta))
+        up, down = expit(x @ theta), expit(-x @ theta)
+        gradient = x.T @ (count * ((1 - share) * up - share * down)) + ridge * theta
+        hessian = (x.T * (count * up * down)) @ x + ridge * np.eye(len(theta))
         step = np.linalg.solve(hessian, gradient)
         if not gradient @ step > 1e-12 * current:
-            return theta - step
+            return span @ (theta - step)
         while (trial := loss(theta - step)) > current:
             step /= 2
         if trial == current:
-            return theta
+            return span @ theta
         theta, current = theta - step, trial
 
 
@@ -93,5 +98,5 @@ def _log_odds(summary: Summary) -> Floats:
 
 def _regress(summary: Summary, values: Floats) -> Floats:
     weight = np.sqrt(summary.counts)
-    theta = np.linalg.lstsq(summary.queries * weight[:, None], values * weight, rcond=1e-9)[0]
+    theta = np.linalg.lstsq(summary.queries * weight[:, None], values * weight, _RANK_TOLERANCE)[0]
     return np.asarray(theta, dtype=np.float64)

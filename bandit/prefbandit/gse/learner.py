@@ -26,13 +26,17 @@ class PhasedLearner(Learner):
         problem: Problem,
         rules: Rules,
         *,
-        phase_seconds: float,
+        budget_seconds: float,
+        buffer_seconds: float,
         nondecision_seconds: float,
         solver: str,
         run: Runner,
     ) -> None:
         self._rules = rules
-        self._phase_seconds = phase_seconds
+        self._phases = len(rules.survivors) - 1
+        self._planned = budget_seconds / self._phases - buffer_seconds
+        self._left = budget_seconds
+        """Of the budget, when the open phase began."""
         self._nondecision_seconds = nondecision_seconds
         self._solver = solver
         self._run = run
@@ -55,8 +59,12 @@ class PhasedLearner(Learner):
             self._rows.append((*pair, choice if pair[0] == left else -choice, decision))
         # Stragglers from earlier phases can't close this one before its own design is heard.
         self._heard |= stage >= len(self._closed)
-        if self._heard and self._spent >= self._phase_seconds * (1 - 1e-12):
-            self._closed.append(self._rows)
+        # Earlier phases' overruns are shared out among those that remain.
+        allowed = min(self._planned, self._left / (self._phases - len(self._closed)))
+        if self._heard and round(self._spent - allowed, 9) >= 0:
+            squeezed = max(allowed, 0) < self._planned / 2
+            self._closed.append(self._with_last_phase() if squeezed else self._rows)
+            self._left -= self._spent
             self._open_phase()
 
     def propose(self, turn: Turn) -> Proposal:
@@ -73,15 +81,18 @@ class PhasedLearner(Learner):
     def estimator(self) -> Callable[[], Estimate]:
         phases = self._closed[self._eliminations :]
         if self._rows:
-            # A phase cut short may hold one answer, which must not outweigh all of the last one.
-            phases.append(self._closed[-1] + self._rows if self._closed else self._rows.copy())
+            phases.append(self._with_last_phase())
         return partial(estimate, self._start, phases, self._rules)
 
     def is_quick(self) -> bool:
         return self._plan is not None or self.is_finished()
 
     def is_finished(self) -> bool:
-        return self._rules.survivors[len(self._closed)] == 1
+        return len(self._closed) == self._phases
+
+    def _with_last_phase(self) -> list[Row]:
+        """For a phase cut short, whose few answers must not overturn all of the last one's."""
+        return (self._closed[-1] if self._closed else []) + self._rows
 
     def _open_phase(self) -> None:
         self._rows: list[Row] = []

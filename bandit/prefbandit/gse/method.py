@@ -15,9 +15,10 @@ Design = Literal["transductive", "weak_preference"]
 Solver = Literal["auto", "cvxpy", "fast"]
 
 MAX_ITEMS = 500
-# Items and dimensions. cvxpy's time grows as the sixth power of the dimension.
+# Items and dimensions, at which one design takes under a second, or at most about ten.
 CVXPY_BY_DEFAULT = (60, 12)
 CVXPY_AT_MOST = (200, 32)
+WEAK_PREFERENCE_AT_MOST = (MAX_ITEMS, 200)
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,12 @@ class GSE(Method):
                 f"solver: cvxpy takes up to {dimensions} items, or up to {items} items with at "
                 f'most {dimensions} features; use solver="fast"'
             )
+        if self.design == "weak_preference" and not _within(problem, *WEAK_PREFERENCE_AT_MOST):
+            dimensions = WEAK_PREFERENCE_AT_MOST[1]
+            raise TooLarge(
+                f"design: past {dimensions} items, weak_preference needs features, at most "
+                f'{dimensions} of them; use design="transductive", or Adaptive'
+            )
         return replace(given, budget_seconds=_budget(problem, given))
 
     def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
@@ -86,7 +93,8 @@ class GSE(Method):
         return PhasedLearner(
             problem,
             Rules(self.estimator, weak_preference, least_seconds, tuple(survivors)),
-            phase_seconds=_budget(problem, limits) / (len(survivors) - 1) - self.buffer_seconds,
+            budget_seconds=_budget(problem, limits),
+            buffer_seconds=self.buffer_seconds,
             nondecision_seconds=self.nondecision_seconds,
             solver=default_solver if self.solver == "auto" else self.solver,
             run=run,

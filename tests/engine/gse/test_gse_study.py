@@ -103,6 +103,19 @@ def test_phases_share_the_budget_and_each_leaves_its_buffer(options, answers):
     assert len(run(gse(budget_seconds=60, options=options), unerring)) == answers
 
 
+def test_the_phases_overruns_do_not_add_up_past_the_budget():
+    assert len(run(gse(budget_seconds=30.6), unerring)) == 31
+
+
+def test_an_interruption_that_spends_the_budget_keeps_what_was_learned():
+    for seed in range(5):
+        study = gse(IDS, FEATURES, budget_seconds=300, seed=seed)
+        run(study, unerring, most=90)
+        study.tell(study.ask(), "skip", 3_600)
+        assert len(run(study, lambda q: (words(q)[unerring(q)[0] == "left"], 1.0))) == 2
+        assert study.result().best == "d"
+
+
 def test_each_phase_asks_about_the_better_half():
     asked = run(gse(budget_seconds=900), unerring)
     best_first = sorted(IDS, key=UTILITY.get, reverse=True)
@@ -186,7 +199,7 @@ def test_items_that_features_cannot_tell_apart_still_end_in_a_ranking(solver, fo
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("features", [None, FEATURES], ids=["plain", "features"])
 def test_separable_choices_give_finite_estimates(estimator, features):
-    options = {"estimator": estimator, "design": "weak_preference"}
+    options = {"estimator": estimator, "design": DESIGNS[estimator == "logistic"]}
     study = gse(IDS, features, budget_seconds=600, options=options)
     run(study, unerring)
     assert study.result().best == "d"
@@ -386,4 +399,6 @@ def test_problems_past_its_limits_are_refused_and_those_at_them_run():
         pb.Study(ids, method=pb.GSE())
     with pytest.raises(pb.TooLarge, match="fast"):
         pb.Study(ids[:33], method=pb.GSE(solver="cvxpy"))
+    with pytest.raises(pb.TooLarge, match="transductive"):
+        pb.Study(ids[:201], method=pb.GSE(design="weak_preference"))
     assert pb.Study(ids[:500], method=pb.GSE()).ask().left in ids
