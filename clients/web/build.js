@@ -36,7 +36,7 @@ async function bundle(out) {
     bundle: true,
     minify: true,
     format: "esm",
-    target: ["chrome108", "firefox108", "safari15.4"],
+    target: ["chrome108", "firefox110", "safari16"],
     banner: { js: "/*! Includes open-source software: see licenses.txt. */" },
   });
   cpSync("licenses.txt", join(out, "licenses.txt"));

@@ -6,7 +6,6 @@ from typing import Any, TypeVar, cast
 
 from connectrpc.code import Code
 from connectrpc.codec import Codec
-from connectrpc.compat import google_protobuf_binary_codec
 from connectrpc.errors import ConnectError
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
@@ -17,7 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from prefbandit import Error, InvalidInput
+from prefbandit import Error, InvalidInput, NotFound
 from prefbandit_api.errors import ERROR_TRAILER, to_status
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.service import Service
@@ -50,15 +49,18 @@ class ConnectFront:
         # The library answers whatever it trips over with the exception's text, so it is given
         # only headers and content types that it can take.
         kept = [(k, v) for k, v in scope["headers"] if k in _HEADERS_READ and v.isascii()]
-        app = await self._app_for(Headers(raw=kept))
+        app = await self._app_for(scope["path_params"]["method"], Headers(raw=kept))
         await app({**scope, "headers": kept}, receive, send)
 
-    async def _app_for(self, headers: Headers) -> ASGIApp:
+    async def _app_for(self, method: str, headers: Headers) -> ASGIApp:
+        if method not in _DESCRIPTOR.methods_by_name:
+            known = ", ".join(_DESCRIPTOR.methods_by_name)
+            return refusal(NotFound(f"there is no method {method[:60]!r}; use one of {known}"))
         if headers.get("content-type", "").partition(";")[0].strip().lower() not in _CONTENT_TYPES:
             error = InvalidInput(f"content-type must be {' or '.join(_CONTENT_TYPES)}")
             return refusal(error, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
         try:
-            caller = await self._service.authenticate(headers.get("authorization"))
+            caller = await self._service.authenticate(headers.get("authorization"), method)
         except Error as error:
             return refusal(error)
         limit = caller.max_message_bytes
@@ -73,12 +75,25 @@ class _Application(ConnectASGIApplication[Service]):
             service=service,
             endpoints=_endpoints,
             read_max_bytes=max_message_bytes,
-            codecs=(google_protobuf_binary_codec(), _StrictJson()),
+            codecs=(_Binary(), _StrictJson()),
         )
 
     @property
     def path(self) -> str:
         return f"/{SERVICE_NAME}"
+
+
+class _Binary(Codec[Message, Any]):
+    """Leaves decoding to the service, which refuses bad bytes in the same words as over gRPC."""
+
+    def name(self) -> str:
+        return "proto"
+
+    def encode(self, message: Message) -> bytes:
+        return message.SerializeToString()
+
+    def decode(self, data: bytes | bytearray, message_class: type[Any]) -> Any:
+        return bytes(data)
 
 
 class _StrictJson(Codec[Message, Any]):
@@ -119,8 +134,8 @@ def _endpoints(service: Service) -> dict[str, Any]:
 
 
 async def _call(
-    service: Service, request: Message, context: RequestContext[Message, Message]
-) -> Message:
+    service: Service, request: Message | bytes, context: RequestContext[Any, Any]
+) -> Any:
     authorization = context.request_headers.get("authorization")
     try:
         return await service.call(context.method.name, request, authorization)

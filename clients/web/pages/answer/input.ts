@@ -32,11 +32,13 @@ export function firstInput(controls: Control[]): Promise<[Choice, Event]> {
     for (const { button, choice } of controls) {
       let press: Event | undefined;
       const onClick = (event: MouseEvent) => {
-        // `detail` is 2 for the second half of a double click, and 0 from a keyboard.
-        if (event.detail <= 1) accept(choice, (event.detail && press) || event);
+        // `detail` is 2 for the second half of a double click.
+        if (event.detail <= 1) accept(choice, press ?? event);
         press = undefined;
       };
-      button.addEventListener("pointerdown", (event) => (press = event), listening);
+      for (const type of ["pointerdown", "keydown"]) {
+        button.addEventListener(type, (event) => (press = event), listening);
+      }
       button.addEventListener("pointercancel", () => (press = undefined), listening);
       button.addEventListener("click", onClick, listening);
     }

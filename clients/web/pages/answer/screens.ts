@@ -5,6 +5,11 @@ import { showSheet } from "../shared/page.js";
 
 const REDIRECT_MS = 1500;
 
+const key = (name: string) => html("kbd", {}, name);
+// The style sheet shows whichever suits the device.
+const keyboard = (...parts: Child[]) => html("span", { class: "keyboard" }, ...parts);
+const touch = (text: string) => html("span", { class: "touch" }, text);
+
 export function questionOf({ page, form }: GetPageResponse): string {
   return (
     page?.question || (form === Form.YES_NO ? "Would you choose this?" : "Which do you prefer?")
@@ -18,11 +23,7 @@ export function showInstructions(study: GetPageResponse, progress?: Progress): P
   const length = left
     ? `Up to ${left}${answered ? " more" : ""} quick ${left === 1 ? "question" : "questions"}.`
     : "A few quick questions.";
-  const [key, keyboard, touch] = [
-    (name: string) => html("kbd", {}, name),
-    (...parts: Child[]) => html("span", { class: "keyboard" }, ...parts),
-    (text: string) => html("span", { class: "touch" }, text),
-  ];
+  const instructions = study.page?.instructions;
   const how =
     study.form === Form.YES_NO
       ? [
@@ -40,11 +41,8 @@ export function showInstructions(study: GetPageResponse, progress?: Progress): P
   ];
   showSheet(
     html("h1", { dir: "auto" }, questionOf(study)),
-    html(
-      "p",
-      { dir: "auto" },
-      answered ? `Welcome back. ${length}` : study.page?.instructions || length,
-    ),
+    !!instructions && html("p", { class: "instructions", dir: "auto" }, instructions),
+    html("p", {}, answered ? `Welcome back. ${length}` : length),
     html(
       "ol",
       { class: "steps" },

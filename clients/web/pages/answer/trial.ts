@@ -90,6 +90,11 @@ export class Trial {
   /** Whether the item's picture, if it has one, is ready to show. */
   async #load(item: Item, picture?: HTMLImageElement): Promise<boolean> {
     if (!picture) return true;
+    picture.onload = () =>
+      picture.style.setProperty(
+        "--shape",
+        String(picture.naturalWidth / picture.naturalHeight || 1),
+      );
     picture.src = (await this.images.address(item)) ?? "";
     return new Promise((resolve) => {
       setTimeout(resolve, IMAGE_TIMEOUT_MS, false);
@@ -106,7 +111,12 @@ function face(item: Item, picture?: HTMLImageElement): HTMLElement {
   const caption = picture ? item.text : labelOf(item);
   if (picture && !caption) picture.alt = item.id;
   const words = caption !== "" && html("span", { dir: "auto" }, caption);
-  return html("span", { class: "face" }, picture, words);
+  return html(
+    "span",
+    { class: "face" },
+    picture && html("span", { class: "frame" }, picture),
+    words,
+  );
 }
 
 function control(kind: string, key: string, choice: Choice, ...children: Child[]): Control {

@@ -1,7 +1,14 @@
+import { create } from "@bufbuild/protobuf";
+
 import type { Service } from "../../src/connect.js";
-import type { Result } from "../../src/gen/prefbandit_api/v1/result_pb.js";
+import {
+  type Respondent,
+  RespondentSchema,
+  type Result,
+} from "../../src/gen/prefbandit_api/v1/result_pb.js";
 import type { GetHistoryResponse } from "../../src/gen/prefbandit_api/v1/service_pb.js";
 import type { Item, Study } from "../../src/gen/prefbandit_api/v1/study_pb.js";
+import { fromSeconds, toSeconds } from "../../src/seconds.js";
 
 export interface Snapshot {
   study: Study;
@@ -10,7 +17,7 @@ export interface Snapshot {
   result: Result;
   history: GetHistoryResponse;
   /** Everyone who has answered, whoever is chosen. */
-  respondents: Result["respondents"];
+  respondents: Respondent[];
   person?: string;
 }
 
@@ -32,11 +39,13 @@ export class Feed {
     if (version === this.#seen) return undefined;
 
     const study = (await service.getStudy({ studyId })).study!;
-    const everyone = await this.#result();
-    const { respondents } = everyone;
-    const person = respondents.find(({ respondent }) => respondent === chosen)?.respondent;
+    const everyone = canPool(study) ? await this.#result() : undefined;
+    const respondents = everyone?.respondents ?? (await this.#tallyRespondents());
+    const names = respondents.map(({ respondent }) => respondent);
+    const person =
+      names.find((name) => name === chosen) ?? (everyone ? undefined : (names[0] ?? ""));
     const [result, history] = await Promise.all([
-      person === undefined ? everyone : this.#result(person),
+      everyone && person === undefined ? everyone : this.#result(person),
       service.getHistory({ studyId, respondent: person }),
     ]);
     if (result.ranking.length > this.#items.size) await this.#loadItems();
@@ -49,11 +58,39 @@ export class Feed {
   }
 
   async #loadItems(): Promise<void> {
-    let pageToken = "";
-    do {
-      const page = await this.service.listItems({ studyId: this.studyId, pageToken });
-      for (const item of page.items) this.#items.set(item.id, item);
-      pageToken = page.nextPageToken;
-    } while (pageToken);
+    for await (const { items } of pages(this.service.listItems, this.studyId)) {
+      for (const item of items) this.#items.set(item.id, item);
+    }
   }
+
+  async #tallyRespondents(): Promise<Respondent[]> {
+    const rows = new Map<string, Respondent>();
+    for await (const { answers } of pages(this.service.listAnswers, this.studyId)) {
+      for (const { query, seconds, excluded } of answers) {
+        const respondent = query!.respondent;
+        const row = rows.get(respondent) ?? create(RespondentSchema, { respondent, excluded });
+        row.answers += 1;
+        row.seconds = fromSeconds(toSeconds(row.seconds) + toSeconds(seconds));
+        rows.set(respondent, row);
+      }
+    }
+    return [...rows.values()];
+  }
+}
+
+/** GSE runs apart for each respondent of a personal study, and has no result for them all. */
+export function canPool({ personal, method }: Study): boolean {
+  return !(personal && method?.kind.case === "gse");
+}
+
+async function* pages<Page extends { nextPageToken: string }>(
+  list: (request: { studyId: string; pageToken: string }) => Promise<Page>,
+  studyId: string,
+): AsyncGenerator<Page> {
+  let pageToken = "";
+  do {
+    const page = await list({ studyId, pageToken });
+    yield page;
+    pageToken = page.nextPageToken;
+  } while (pageToken);
 }

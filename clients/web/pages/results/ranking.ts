@@ -55,7 +55,7 @@ export function rankingContent(snapshot: Snapshot, thumbnails: Thumbnails): Cont
   }
   columns.push({
     name: "Chance best",
-    kind: "number",
+    kind: "number chance",
     cell: ({ estimate }) => [percent(estimate.pBest ?? 0)],
   });
   const note = "Utility is how much an item is liked. Each line is a 95% interval.";

@@ -4,7 +4,7 @@ import { persist } from "../../src/retry.js";
 import { byId, fill, html } from "../shared/dom.js";
 import { notify, runPage } from "../shared/page.js";
 import { showHistory, showTimes } from "./charts.js";
-import { Feed, type Snapshot } from "./feed.js";
+import { canPool, Feed, type Snapshot } from "./feed.js";
 import { nameOf } from "./format.js";
 import { type Place, rankingContent } from "./ranking.js";
 import { respondentsContent } from "./respondents.js";
@@ -73,7 +73,7 @@ function showPeople({ study, respondents, person }: Snapshot): void {
   const options = names.map((name) =>
     html("option", { "data-respondent": name, selected: name === person }, nameOf(name)),
   );
-  fill(select, html("option", {}, "Everyone together"), ...options);
+  fill(select, canPool(study) && html("option", {}, "Everyone together"), ...options);
 }
 
 async function download({ address, studyId, token }: StudyLink): Promise<void> {

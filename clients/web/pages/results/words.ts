@@ -57,6 +57,8 @@ function scopeOf({ study, result, person }: Snapshot): string {
   if (result.confidence === undefined) return `The answers of ${sample} are pooled.`;
   const { confidence, minRespondents = 0 } = study.limits ?? {};
   const waiting = !study.personal && !result.ended && confidence && people < minRespondents;
-  const early = waiting ? ` Confidence won’t end the study before ${minRespondents} answer.` : "";
+  const early = waiting
+    ? ` It takes ${minRespondents} respondents to end the study on confidence.`
+    : "";
   return `For the crowd that these ${sample} come from, allowing for differences of taste.${early}`;
 }
