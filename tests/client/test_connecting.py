@@ -39,8 +39,8 @@ def test_the_saved_token_goes_only_to_the_server_that_saved_it(relay_at, monkeyp
         neighbour = relay_at()
         with pytest.raises(pb.Unauthenticated, match="none is saved"):
             connect(neighbour.address).studies()
-        with monkeypatch.context() as patch, pytest.raises(pb.Unauthenticated):
-            patch.setenv("PREFBANDIT_TOKEN", "comes first")
+        monkeypatch.setenv("PREFBANDIT_TOKEN", "comes first")
+        with pytest.raises(pb.Unauthenticated):
             connect(own.address).studies()
     successor = relay_at(own.port)
     time.sleep(LOOKUP_LASTS_SECONDS)
