@@ -45,4 +45,4 @@ def from_status(code: str, message: str, trailer: str | None) -> pb.Error:
     """Without a trailer, the status is the transport's or a proxy's own."""
     named = [kind for kind in _CODES if kind.__name__ == trailer]
     coded = [kind for kind in _CODES if _CODES[kind] == code]
-    return [*named, *coded, pb.Unavailable][0](message)
+    return next(iter(named + coded), pb.Unavailable)(message)

@@ -32,7 +32,7 @@ class GrpcFront:
         self._server = server = grpc.aio.server(options=_OPTIONS)
         # On the wire a unary request is a stream of one, and a stream is read only on demand:
         # so the token is checked before a large request is taken in.
-        handlers = {
+        handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
             name: grpc.stream_unary_rpc_method_handler(_handler(service, name)) for name in METHODS
         }
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE, handlers)])

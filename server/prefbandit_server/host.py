@@ -104,7 +104,7 @@ class Host:
         # The slot gets the study back only if memory and the store agree again.
         hosted, slot.hosted = slot.hosted, None
         try:
-            async with self._store.hold(study_id, hosted and hosted.stored) as hold:
+            async with self._store.hold(study_id, hosted.stored if hosted else None) as hold:
                 hosted = await self._catch_up(hosted, hold)
                 await _run(calls, hosted)
                 if calls[0].alone:

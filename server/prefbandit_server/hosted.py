@@ -1,6 +1,7 @@
 """A study in a server's memory: the engine's `Study`, and what has yet to be stored of it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from prefbandit.events import Answered, Asked, Erased, Event, ItemsAdded, Settled
 from prefbandit.items import Catalog
@@ -13,6 +14,16 @@ _STUDY_BYTES = 100_000
 _EVENT_BYTES = 600
 _COPIES = 4
 _MOST_MODEL_BYTES = 2**27
+
+
+@dataclass(slots=True)
+class _Unstored:
+    """What a turn did that the log does not show."""
+
+    key: RequestKey | None = None
+    images: Sequence[str] = ()
+    erased: str | None = None
+    deleted: bool = False
 
 
 class Hosted:
@@ -32,7 +43,8 @@ class Hosted:
         """The position of the last entry that changed what earlier answers say."""
         self._requests: dict[str, str] = {}
         self._catalog_bytes = len(entries[0].body)
-        self._start_change()
+        self._events_stored = 0
+        self._unstored = _Unstored()
         self.catch_up(record, entries[1:])
 
     @property
@@ -60,43 +72,35 @@ class Hosted:
             key.check_repeats(self._requests[key.id])
             return
         self.study.add_items(catalog.items, catalog.feature_table())
-        self._key, self._images = key, image_ids(catalog)
+        self._unstored = _Unstored(key, image_ids(catalog))
 
     def erase(self, respondent: str) -> None:
         """This must be the turn's only call, since it rewrites the log."""
         self.study.erase(respondent)
         self._events_stored = len(self.study.log) - 1
-        self._erased = respondent
+        self._unstored.erased = respondent
         self.estimates = Estimates()
 
     def delete(self) -> None:
-        self._deleted = True
+        self._unstored.deleted = True
 
     def take_change(self) -> Change | None:
         """What must be stored before this turn's calls return. If that fails, drop this object."""
         events = self.study.log[self._events_stored :]
-        settings_changed = self.record is not self.stored
-        if not (events or settings_changed or self._deleted):
+        settings_changed, rest = self.record is not self.stored, self._unstored
+        if not (events or settings_changed or rest.deleted):
             return None
         entries = []
         for position, event in enumerate(events, self.record.position + 1):
-            entries.append(codec.encode(position, event, self._key))
-            self._note(entries[-1], event, self._key)
+            entries.append(codec.encode(position, event, rest.key))
+            self._note(entries[-1], event, rest.key)
         self.record = self.stored = self.record._replace(
             position=self.position, item_count=len(self.items), status=self.study.status()
         )
-        change = Change(
-            self.record, entries, settings_changed, self._images, self._erased, self._deleted
+        self._events_stored, self._unstored = len(self.study.log), _Unstored()
+        return Change(
+            self.record, entries, settings_changed, rest.images, rest.erased, rest.deleted
         )
-        self._start_change()
-        return change
-
-    def _start_change(self) -> None:
-        self._events_stored = len(self.study.log)
-        self._key: RequestKey | None = None
-        self._images: Sequence[str] = ()
-        self._erased: str | None = None
-        self._deleted = False
 
     def _note(self, entry: Entry, event: Event, key: RequestKey | None) -> None:
         if isinstance(event, Asked | Answered | Settled):

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 
@@ -40,11 +39,13 @@ class Service:
             self.metrics.count(method, to_status(error)[0], time.perf_counter() - started)
             raise
 
-    async def call(self, method: str, request: Message | bytes, authorization: str | None) -> Any:
+    async def call(
+        self, method: str, request: Message | bytes, authorization: str | None
+    ) -> Message:
         """Returns the response, or raises a `prefbandit.Error` that is fit for the caller."""
         caller = await self.authenticate(authorization, method)
         rpc, code, started = METHODS[method], "CANCELLED", time.perf_counter()
-        response = None
+        response: Message | None = None
         self.in_flight += 1
         try:
             try:

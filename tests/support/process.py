@@ -1,10 +1,14 @@
 """`prefbandit serve` as a process, which can be killed and started again."""
 
+import http.client
 import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+
+import psutil
 
 from support.ports import free_port
 from support.waiting import wait_until
@@ -39,6 +43,12 @@ class ServerProcess:
         """What it has written since it last started."""
         return self._log.read_text()
 
+    def is_healthy(self):
+        return get(self.http_url, "/healthz")[0] == 200
+
+    def workers(self):
+        return psutil.Process(self.pid).children()
+
     def launch(self):
         ports = ["--port", str(self.port), "--http-port", str(self.http_port)]
         command = [sys.executable, "-m", "prefbandit_cli", "serve", "--db", self.db, *ports]
@@ -66,3 +76,16 @@ class ServerProcess:
         if self.popen is not None:
             self.popen.kill()
             self.popen.wait()
+
+
+def get(http_url, path):
+    """The status and the body."""
+    with closing(http.client.HTTPConnection(http_url.removeprefix("http://"))) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def metric(http_url, name):
+    lines = get(http_url, "/metrics")[1].splitlines()
+    return sum(float(line.split()[-1]) for line in lines if line.startswith(f"{name} "))

@@ -38,7 +38,7 @@ async def next_query(
 ) -> service_pb2.NextQueryResponse:
     async def ask(hosted: Hosted) -> service_pb2.NextQueryResponse:
         query = await _ask(context, hosted, request.respondent)
-        response = service_pb2.NextQueryResponse(query=query and mapping.query_to(query))
+        response = service_pb2.NextQueryResponse(query=_message(query))
         _describe(response, context, hosted, request.respondent, query)
         return response
 
@@ -73,11 +73,15 @@ async def submit_answer(
             except Error:
                 # The answer stands. NextQuery will tell the caller what is wrong.
                 logger.debug("an answer was stored, but no next query made")
-        response = service_pb2.SubmitAnswerResponse(next_query=query and mapping.query_to(query))
+        response = service_pb2.SubmitAnswerResponse(next_query=_message(query))
         _describe(response, context, hosted, respondent, query)
         return response
 
     return await context.in_turn(request.study_id, tell)
+
+
+def _message(query: Query | None) -> study_pb2.Query | None:
+    return None if query is None else mapping.query_to(query)
 
 
 def _link_limit(context: Context, hosted: Hosted) -> int:

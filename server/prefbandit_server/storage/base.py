@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, contextmanager
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -66,8 +67,7 @@ class Store(ABC):
         try:
             await self._write(lambda connection: sql.create(connection, change, key))
         except sa.exc.IntegrityError:
-            earlier = key and await self._read(lambda c: sql.read_requested(c, key))
-            if not earlier:
+            if key is None or not (earlier := await self._read(partial(sql.read_requested, key))):
                 raise
             return earlier
         return change.record.id

@@ -47,7 +47,7 @@ def read_news(connection: sa.Connection, record: Record, known: Record | None) -
     return _read_entries(connection, record.id, -1)
 
 
-def read_requested(connection: sa.Connection, key: RequestKey) -> str | None:
+def read_requested(key: RequestKey, connection: sa.Connection) -> str | None:
     query = sa.select(studies.c.id, studies.c.request_digest).where(studies.c.request_id == key.id)
     if (row := connection.execute(query).first()) is None:
         return None

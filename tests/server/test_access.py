@@ -1,0 +1,110 @@
+"""Who may do what."""
+
+import pytest
+
+from prefbandit_api.v1 import study_pb2
+from prefbandit_server.handlers import METHODS
+from prefbandit_server.run import running_server
+from support.rpc import Rpc, answer_to, refused
+
+ALLOWED = {
+    "respondent_token": {"GetPage", "GetImage", "NextQuery", "SubmitAnswer"},
+    "results_token": {
+        *("GetPage", "GetImage", "GetStudy", "ListItems", "GetQuery", "GetStatus"),
+        *("GetResult", "GetHistory", "ListAnswers"),
+    },
+}
+
+
+def aimed_at(method, study):
+    fields = METHODS[method].request_type.DESCRIPTOR.fields_by_name
+    return {"study_id": study.id} if "study_id" in fields else {}
+
+
+@pytest.mark.parametrize("token", [None, "", "wrong", f"{'0' * 16}.{'a' * 32}"])
+def test_no_call_works_without_a_known_token(rpc, token):
+    study = rpc.create()
+    for method in METHODS:
+        refused("UNAUTHENTICATED", getattr(rpc.using(token), method), **aimed_at(method, study))
+
+
+def test_a_guess_at_a_real_studys_token_is_unknown(rpc):
+    study = rpc.create()
+    refused("UNAUTHENTICATED", rpc.using(f"{study.id}.{'a' * 32}").GetPage, study_id=study.id)
+
+
+@pytest.mark.parametrize("link", ALLOWED)
+def test_a_link_makes_only_its_own_calls_on_its_own_study(rpc, link):
+    study, other = rpc.create(), rpc.create()
+    holder = rpc.using(getattr(study.links, link))
+    for method in METHODS:
+        refused("PERMISSION_DENIED", getattr(holder, method), **aimed_at(method, other))
+        if method not in ALLOWED[link]:
+            refused("PERMISSION_DENIED", getattr(holder, method), **aimed_at(method, study))
+
+
+def test_the_results_token_reads_but_learns_no_token(rpc):
+    study = rpc.create()
+    rpc.answer(study.id)
+    reader = rpc.using(study.links.results_token)
+    assert not reader.GetStudy(study_id=study.id).study.HasField("links")
+    assert reader.GetResult(study_id=study.id).result.answers == len(reader.answers(study.id)) == 1
+
+
+def test_a_respondent_can_neither_answer_anothers_query_nor_read_an_answer(rpc):
+    study = rpc.create()
+    link = rpc.using(study.links.respondent_token)
+    query = link.NextQuery(study_id=study.id, respondent="ann").query
+    answer = {"study_id": study.id, "choice": "CHOICE_TIE"}
+    refused("PERMISSION_DENIED", link.SubmitAnswer, query_id=query.id, **answer)
+    guess = study_pb2.Query(id=query.id, left=query.left, right=query.right, respondent="bo")
+    assert "ann" not in refused("NOT_FOUND", link.SubmitAnswer, query=guess, **answer)
+    link.SubmitAnswer(study_id=study.id, **answer_to(query))
+    message = refused("ALREADY_EXISTS", link.SubmitAnswer, query=query, **answer)
+    assert not any(word in message for word in ("left", "right", "1.1"))
+
+
+def test_the_link_limits_answers_and_then_gives_the_completion_url(rpc):
+    done = "https://example.org/done?code=1"
+    study = rpc.create(page={"title": "T", "answers_per_respondent": 2, "completion_url": done})
+    link = rpc.using(study.links.respondent_token)
+    page = link.GetPage(study_id=study.id).page
+    assert (page.title, page.completion_url, page.id_parameter) == ("", "", "PROLIFIC_PID")
+    assert link.answer(study.id, "ann").progress == study_pb2.Progress(
+        answers=1, answer_limit=2, fraction=0.5
+    )
+    link.answer(study.id, "ann")
+    last = link.NextQuery(study_id=study.id, respondent="ann")
+    assert not last.HasField("query")
+    assert last.progress.ended == study_pb2.ENDING_ANSWERS_PER_RESPONDENT
+    assert last.progress.completion_url == done
+    assert rpc.answer(study.id, "ann").progress.answers == 3
+    rpc.ExcludeRespondent(study_id=study.id, respondent="ann")
+    assert not link.NextQuery(study_id=study.id, respondent="ann").progress.completion_url
+
+
+def test_only_a_shared_study_limits_answers_by_default(rpc):
+    assert rpc.create().page.answers_per_respondent == 30
+    assert rpc.create(personal=True).page.answers_per_respondent == 0
+
+
+@pytest.mark.parametrize("link", ["respondent", "results"])
+def test_a_replaced_token_stops_working_and_the_other_goes_on(rpc, link):
+    study = rpc.create()
+    tokens = {name: getattr(study.links, name) for name in ALLOWED}
+    old = tokens[f"{link}_token"]
+    rpc.using(old).GetPage(study_id=study.id)
+    links = rpc.ReplaceToken(study_id=study.id, link=f"LINK_{link.upper()}").links
+    refused("UNAUTHENTICATED", rpc.using(old).GetPage, study_id=study.id)
+    assert [name for name in tokens if getattr(links, name) != tokens[name]] == [f"{link}_token"]
+    for name in tokens:
+        rpc.using(getattr(links, name)).GetPage(study_id=study.id)
+
+
+def test_links_use_the_public_url_and_keep_tokens_in_the_fragment():
+    with running_server(public_url="https://example.org/polls/") as server:
+        study = Rpc(server.address, server.token).create()
+    links, fragment = study.links, f"#study={study.id}&token="
+    base = "https://example.org/polls"
+    assert links.respondent_url == f"{base}/answer{fragment}{links.respondent_token}"
+    assert links.results_url == f"{base}/results{fragment}{links.results_token}"

@@ -1,0 +1,203 @@
+"""The storage contract, on SQLite and on PostgreSQL."""
+
+import asyncio
+import random
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import prefbandit as pb
+from prefbandit_api.page import Page
+from prefbandit_server.storage import Change, Entry, Image, Record, RequestKey, open_store
+
+DAY = 86_400 * 10**6
+FIRST = Entry(0, "created", None, '{"é":"😀"}')
+PICTURE, THUMBNAIL = Image("image/png", bytes(range(256))), Image("image/webp", b"\0small")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def store(db):
+    with closing(open_store(db)) as store:
+        yield store
+
+
+async def create(store, study_id="a", created_at=1, key=None, images=()):
+    status = pb.Status(0, 0.0, 0, None)
+    record = Record(study_id, created_at, Page.default(False), "answer", "read", 0, 2, status)
+    return await store.create(Change(record, [FIRST], images=images), key)
+
+
+async def append(store, study_id, *rows, known=None, **change):
+    """`rows` are (kind, respondent). Returns the new record."""
+    async with store.hold(study_id, known) as hold:
+        start = hold.record.position + 1
+        entries = [Entry(n, kind, who, "{}") for n, (kind, who) in enumerate(rows, start)]
+        record = hold.record._replace(position=hold.record.position + len(rows))
+        await hold.commit(Change(record, entries, **change))
+    return record
+
+
+async def log(store, study_id, known=None):
+    async with store.hold(study_id, known) as hold:
+        return list(hold.entries)
+
+
+async def test_a_study_comes_back_whole_after_reopening(db):
+    with closing(open_store(db)) as store:
+        await create(store, created_at=2**52)
+        async with store.hold("a", None) as hold:
+            record = hold.record._replace(
+                position=1,
+                page=Page("títle", "?", "one\ntwo", "pid", 0, "https://example.org/"),
+                results_token="new",
+                status=pb.Status(1, 0.1 + 0.2, 1, "confidence"),
+            )
+            entry = Entry(1, "asked", "'; DROP TABLE entries; --", "{}")
+            await hold.commit(Change(record, [entry], settings_changed=True))
+    with closing(open_store(db)) as store:
+        assert await store.record("a") == record
+        assert await log(store, "a") == [FIRST, entry]
+
+
+async def test_an_unknown_study(store):
+    assert await store.record("a") is None
+    with pytest.raises(pb.NotFound):
+        await log(store, "a")
+
+
+async def test_a_holder_is_not_given_what_it_knows(store):
+    await create(store)
+    assert await log(store, "a", known=await append(store, "a", ("asked", ""))) == []
+
+
+async def test_a_repeated_request_creates_one_study(store):
+    key = RequestKey("once", "digest")
+    ids = await asyncio.gather(*(create(store, name, key=key) for name in "abc"))
+    assert set(ids) == {record.id for record in await store.records((0, ""), 10)}
+    assert len(set(ids)) == 1
+    with pytest.raises(pb.Conflict, match="request_id"):
+        await create(store, "d", key=RequestKey("once", "another digest"))
+
+
+async def test_studies_are_listed_by_age_then_id(store):
+    for study_id, created_at in [("c", 1), ("b", 2), ("a", 2), ("d", 3)]:
+        await create(store, study_id, created_at)
+    assert [record.id for record in await store.records((0, ""), 2)] == ["c", "a"]
+    assert [record.id for record in await store.records((2, "a"), 9)] == ["b", "d"]
+
+
+async def test_many_studies_commit_at_once(store):
+    async def fill(study_id):
+        await create(store, study_id)
+        for _ in range(3):
+            await append(store, study_id, ("asked", study_id), ("answered", study_id))
+
+    names = [f"s{n}" for n in range(30)]
+    await asyncio.gather(*map(fill, names))
+    for name in names:
+        entries = (await log(store, name))[1:]
+        assert [(e.position, e.respondent) for e in entries] == [(n, name) for n in range(1, 7)]
+
+
+async def test_a_refused_change_stores_none_of_itself(store):
+    await create(store)
+    with pytest.raises(pb.NotFound, match="image_id"):
+        await append(store, "a", ("items_added", None), images=["missing"])
+    with pytest.raises(pb.NotFound, match="image_id"):
+        await create(store, "b", images=["missing"])
+    assert await log(store, "a") == [FIRST]
+    assert [(r.id, r.position) for r in await store.records((0, ""), 9)] == [("a", 0)]
+
+
+async def test_erasure_removes_one_respondent_of_one_study(store):
+    for study_id in "ab":
+        await create(store, study_id)
+        await append(store, study_id, ("asked", ""), ("asked", "bo"), ("settled", None))
+    await append(store, "a", ("erased", None), erased="")
+    assert [entry.position for entry in await log(store, "a")] == [0, 2, 3, 4]
+    assert len(await log(store, "b")) == 4
+
+
+async def test_an_image_belongs_to_the_study_that_takes_it(store):
+    image_id = await store.add_image(PICTURE, THUMBNAIL, now=0)
+    assert await store.image("a", image_id, thumbnail=False) is None
+    await create(store, images=[image_id])
+    assert await store.image("a", image_id, thumbnail=False) == PICTURE
+    assert await store.image("a", image_id, thumbnail=True) == THUMBNAIL
+    assert await store.image("b", image_id, thumbnail=False) is None
+    with pytest.raises(pb.NotFound):
+        await create(store, "b", images=[image_id])
+
+
+async def test_only_unused_uploads_expire(store):
+    used, old = [await store.add_image(PICTURE, THUMBNAIL, now=0) for _ in range(2)]
+    recent = await store.add_image(PICTURE, THUMBNAIL, now=DAY // 2)
+    await create(store, images=[used])
+    await store.add_image(PICTURE, THUMBNAIL, now=DAY + 1)
+    assert await store.image("a", used, thumbnail=False) == PICTURE
+    await create(store, "b", images=[recent])
+    with pytest.raises(pb.NotFound):
+        await create(store, "c", images=[old])
+
+
+async def test_deletion_takes_the_log_and_the_images(store):
+    image_id = await store.add_image(PICTURE, THUMBNAIL, now=0)
+    await create(store, images=[image_id])
+    await append(store, "a", ("asked", ""))
+    await append(store, "a", deleted=True)
+    assert await store.record("a") is None
+    assert await store.image("a", image_id, thumbnail=False) is None
+    await create(store)
+    assert await log(store, "a") == [FIRST]
+
+
+async def test_what_is_erased_leaves_no_byte_in_sqlites_files(tmp_path):
+    """Each removal moves the others' rows between pages, which can leave copies behind."""
+    rng = random.Random(0)
+    names = [f"<person {n} {'x' * rng.randrange(60)}>" for n in range(40)]
+    with closing(open_store(str(tmp_path / "store.db"))) as store:
+        await create(store)
+        await append(store, "a", *(("asked", rng.choice(names)) for _ in range(4_000)))
+        for name in names:
+            assert name.encode() in stored_bytes(tmp_path)
+            await append(store, "a", ("erased", None), erased=name)
+            assert stored_bytes(tmp_path).count(name.encode()) == 0
+
+
+def stored_bytes(folder):
+    return b"".join(Path(folder, name).read_bytes() for name in ("store.db", "store.db-wal"))
+
+
+class TestSharedPostgres:
+    @pytest.fixture
+    def stores(self, postgres):
+        url = postgres.new_database()
+        with closing(open_store(url)) as first, closing(open_store(url)) as second:
+            yield first, second
+
+    async def test_holds_exclude_each_other(self, stores):
+        async def fill(store):
+            for _ in range(20):
+                await append(store, "a", ("asked", ""))
+
+        await create(stores[0])
+        await asyncio.gather(*map(fill, stores))
+        assert [entry.position for entry in await log(stores[0], "a")] == list(range(41))
+
+    async def test_the_other_gets_only_the_news_until_an_erasure(self, stores):
+        first, second = stores
+        await create(first)
+        known = await append(first, "a", ("asked", "ann"))
+        await append(second, "a", ("asked", "bo"))
+        assert [entry.position for entry in await log(first, "a", known)] == [2]
+        await append(second, "a", ("erased", None), erased="ann")
+        assert [entry.position for entry in await log(first, "a", known)] == [0, 2, 3]
