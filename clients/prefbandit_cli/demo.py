@@ -1,5 +1,6 @@
 """`prefbandit demo`."""
 
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -44,6 +45,8 @@ def command(me: bool, browser: bool, runs: int, seed: int) -> None:
 
     It starts a server of its own on free ports, and leaves nothing behind.
     """
+    # So that being terminated cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _own_server() as service:
         if me:
             _ask_me(service, browser, seed)

@@ -3,15 +3,9 @@ import pytest
 
 import prefbandit as pb
 from prefbandit.simulation import Interview, Person, Problem, crowd
-from prefbandit_client import connect, simulator
+from prefbandit_client import simulator
 
 PROBLEM = Problem({"tea": 2.0, "coffee": 0.0, "cocoa": -1.0})
-
-
-@pytest.fixture
-def service(server):
-    with connect(server.address, server.token) as service:
-        yield service
 
 
 def person():

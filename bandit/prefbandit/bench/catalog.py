@@ -53,7 +53,8 @@ def _krajbich_with_features(data: Path) -> list[Source]:
 
 
 PROBLEMS = {
-    "sphere": Family((50, 100, 200, 400), recipe=simulation.sphere),
+    # At a scale of 10, the best two are about as far apart as krajbich's.
+    "sphere": Family((25, 50, 100), recipe=partial(simulation.sphere, scale=10)),
     "normal": Family((25, 50, 100, 200), recipe=simulation.normal_items),
     "foodrisk": Family((125, 250, 500, 1000), read=simulation.foodrisk),
     "clithero": Family((50, 100, 150, 200, 300), read=simulation.clithero),

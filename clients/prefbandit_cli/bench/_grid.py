@@ -10,7 +10,7 @@ from prefbandit.simulation import RESPONDENTS
 from prefbandit_cli.bench._suite import Bench, data_option, people_option, pick_option, suite
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 
-_RUNS_IN_ALL = 100
+_RUNS_IN_ALL = 60
 
 
 @pick_option("problem", list(catalog.PROBLEMS), default=[])

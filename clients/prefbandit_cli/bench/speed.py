@@ -24,7 +24,7 @@ def command(bench: Bench, rows: list[str], answers: int, runs: int) -> None:
             tasks += speed.length_tasks(row, answers, runs, bench.seed)
     if tasks:
         table = bench.run(tasks, "answers")
-        title = f"CPU time of ask and tell at answers {answers // 10:,} (early) and {answers:,}"
+        title = f"CPU time of ask and tell, near answers {answers // 10:,} and {answers:,}"
         bench.report(summarize(table, ["respondents"], list(table.columns[2:])), title, "answers")
     if sizes := [row for row in rows if row in speed.SIZES]:
         tasks = [

@@ -1,0 +1,68 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from urllib.parse import parse_qs, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """Starts the demo with no terminal, and with one empty folder for all that it might write."""
+    folders = dict.fromkeys(["PREFBANDIT_CONFIG_DIR", "TMPDIR"], str(tmp_path))
+    started = []
+
+    def start(*options):
+        command = [sys.executable, "-m", "prefbandit_cli", "demo", *options]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, env=os.environ | folders, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def test_the_demo_names_a_snack_compares_methods_and_leaves_nothing(demo, tmp_path):
+    process = demo("--runs", "2")
+    out = process.communicate()[0]
+    assert process.returncode == 0
+    favourite, named = (
+        re.search(pattern, out)[1] for pattern in (r"snacks: (\w+)", r"Best: (\w+)")
+    )
+    assert ("That is their favourite" in out) == (named == favourite)
+    assert len(re.findall(r"^\d+ +\w+ or \w+\?", out, re.MULTILINE)) == int(
+        re.search(r"after (\d+) answers", out)[1]
+    )
+    assert len(re.findall(r"\d+% ± \d+% +\d+% ± \d+%", out)) == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_demo_me_takes_answers_through_its_link_and_prints_the_result(demo, tmp_path):
+    process = demo("--me", "--no-browser")
+    link = urlsplit(process.stdout.readline().split()[-1])
+    given = {key: value for key, (value,) in parse_qs(f"{link.query}&{link.fragment}").items()}
+
+    def call(name, **fields):
+        request = Request(
+            f"http://{link.netloc}/prefbandit_api.v1.StudyService/{name}",
+            json.dumps({"studyId": given["study"], **fields}).encode(),
+            {"content-type": "application/json", "authorization": f"Bearer {given['token']}"},
+        )
+        with build_opener(ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    while query := call("NextQuery", respondent=given["name"]).get("query"):
+        choice = "CHOICE_LEFT" if query["left"] < query["right"] else "CHOICE_RIGHT"
+        call("SubmitAnswer", query=query, choice=choice, seconds="1.5s")
+    assert next(line for line in process.stdout if line.startswith("Best:")).startswith(
+        "Best: apple"
+    )
+    process.terminate()
+    process.communicate()
+    assert process.returncode == 0
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,62 @@
+import pytest
+
+from prefbandit_client import connect
+from support.command import run
+
+
+@pytest.fixture
+def simulate(server):
+    where = ["--server", server.address, f"--token={server.token}"]
+    return lambda line: run("simulate", *where, *line.split())
+
+
+@pytest.fixture
+def service(server):
+    with connect(server.address, server.token) as service:
+        yield service
+
+
+def test_it_reports_what_was_true_and_what_was_found(simulate, tmp_path):
+    (tmp_path / "drinks.txt").write_text("tea\ncoffee\ncocoa\n")
+    code, out, _ = simulate(f"--items {tmp_path / 'drinks.txt'} --theta 0,4,1")
+    assert code == 0
+    assert "True:   Best: coffee" in out
+    assert "which is right" in out
+    assert "reached the confidence" in out
+
+
+def test_a_crowd_with_blind_members_leaves_its_answers_on_the_server(simulate, service):
+    report = simulate("--respondents 4 --blind 0.25 --answers 5 --at-once 2 --json").json()
+    assert sorted(report["true"]["kinds"].values()) == ["always-left", *["diffusion"] * 3]
+    assert report["right"] == (report["found"]["best"] == report["true"]["best"])
+    assert len(service.study(report["study"]).answers()) == report["found"]["answers"] == 20
+
+
+def test_it_answers_an_existing_study_only_while_that_is_empty(simulate, service):
+    study = service.create_study(["tea", "coffee"], form="yes_no")
+    code, out, _ = simulate(f"--study {study.id} --theta=-9,9 --answers 6")
+    assert (code, "Best: coffee (" in out) == (0, True)
+    code, _, err = simulate(f"--study {study.id}")
+    assert (code, study.status().answers) == (1, 6)
+    assert "has 6 answers" in err
+
+
+def test_a_personal_study_is_reported_by_person(simulate, service):
+    study = service.create_study(["tea", "coffee"], personal=True, max_answers=3)
+    report = simulate(f"--study {study.id} --respondents 2 --json").json()
+    assert [row["answers"] for row in report["respondents"]] == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("--study x --method gse", "has its own"),
+        ("--blind 30", "shares from 0 to 1"),
+        ("--respondents 2 --taste -1", "taste"),
+        ("--method gse --confidence 0.9", "confidence"),
+    ],
+)
+def test_a_mistake_creates_no_study(simulate, service, line, cause):
+    before = len(service.studies())
+    assert cause in simulate(line).refusal()
+    assert len(service.studies()) == before

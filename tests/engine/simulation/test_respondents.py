@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+import prefbandit as pb
+from prefbandit import diffusion
+from prefbandit.simulation import (
+    BLIND,
+    HONEST,
+    RESPONDENTS,
+    Pace,
+    Person,
+    Problem,
+    crowd,
+    mixed_kinds,
+)
+
+PACE = Pace(barrier=1.2, nondecision_seconds=0.5, usual_decision_seconds=0.9)
+
+
+def draw(kind, gap, count=1500):
+    rng = np.random.default_rng(0)
+    return np.array([RESPONDENTS[kind](gap, PACE, rng) for _ in range(count)]).T
+
+
+def has_mean(values, expected):
+    return abs(values.mean() - expected) < 4 * values.std() / np.sqrt(len(values))
+
+
+def test_the_diffusion_respondent_has_the_models_means():
+    choices, seconds = draw("diffusion", 0.6)
+    assert has_mean(choices, np.tanh(1.2 * 0.6))
+    assert has_mean(seconds, 0.5 + 1.2 * np.tanh(1.2 * 0.6) / 0.6)
+
+
+def test_the_messy_respondent_guesses_and_is_interrupted():
+    # So wide a gap leaves every ordinary answer right, and just above the non-decision time.
+    choices, seconds = draw("messy", 50, 4000)
+    assert has_mean(choices == -1, 0.04 / 2)
+    assert has_mean(seconds > 3, 0.02)
+    assert seconds.min() >= 0.15
+
+
+@pytest.mark.parametrize("kind", HONEST)
+def test_honest_respondents_follow_the_gap(kind):
+    wide_choices, wide_seconds = draw(kind, -3, 500)
+    even_choices, even_seconds = draw(kind, 0, 500)
+    assert wide_choices.mean() < -0.9
+    assert has_mean(even_choices, 0)
+    if kind == "uninformative":
+        assert has_mean(wide_seconds, 1.4)
+        assert has_mean(even_seconds, 1.4)
+    else:
+        assert np.median(wide_seconds) < 0.8 * np.median(even_seconds)
+
+
+@pytest.mark.parametrize("kind", ["race", "lognormal", "uninformative", "quick"])
+def test_other_models_are_about_as_accurate_as_the_diffusion(kind):
+    assert draw(kind, 0.4)[0].mean() == pytest.approx(np.tanh(1.2 * 0.4), abs=0.08)
+
+
+@pytest.mark.parametrize("kind", BLIND)
+def test_blind_respondents_ignore_the_gap(kind):
+    assert np.array_equal(draw(kind, 3, 50), draw(kind, -3, 50))
+
+
+def test_a_person_answers_in_the_querys_form():
+    person = Person.of(Problem({"good": 30, "bad": -30}), np.random.default_rng(0))
+    sides = [("good", "bad"), ("bad", "good"), ("good", None), ("bad", None)]
+    choices = [person.answer(pb.Query("1", *pair))[0] for pair in sides]
+    assert choices == ["left", "right", "yes", "no"]
+
+
+def test_the_usual_time_is_the_mean_over_all_queries():
+    problem = Problem({"a": 0, "b": 1, "c": 3}, barrier=2)
+    expected = diffusion.time_mean([1, 2, 3], 2).mean()
+    assert problem.pace.usual_decision_seconds == pytest.approx(expected)
+
+
+def test_a_crowd_strays_from_the_truth_as_much_as_asked():
+    problem = Problem({"a": -2, "b": 2})
+    people = crowd(problem, ["diffusion"] * 1000, np.random.default_rng(0), taste=0.5)
+    utilities = np.array([person.utilities["b"] for person in people])
+    assert has_mean(utilities, 2)
+    assert has_mean((utilities - 2) ** 2, 1)
+    assert (
+        len({person.name for person in people}) == len({person.pace for person in people}) == 1000
+    )
+
+
+def test_mixed_kinds_have_their_shares():
+    kinds = mixed_kinds(20, np.random.default_rng(0), "messy", blind=0.3, quick=0.2)
+    assert {kind for kind in kinds if kind in BLIND} == set(BLIND)
+    assert (sum(kind in BLIND for kind in kinds), kinds.count("messy"), len(kinds)) == (6, 10, 20)
+    with pytest.raises(pb.InvalidInput, match="shares"):
+        mixed_kinds(20, np.random.default_rng(0), blind=30)
