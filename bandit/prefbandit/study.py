@@ -122,11 +122,12 @@ class Study:
 
     def tell(self, query: Query | str, choice: Choice, seconds: float | None = None) -> None:
         """Record an answer. Telling it again counts once; a different one is a `Conflict`."""
+        checks.check_option(f"choice in a {self.form} study", choice, CHOICES[self.form])
+        seconds = checks.check_seconds(seconds)
         asked = self.query(query.id if isinstance(query, Query) else query)
         if isinstance(query, Query) and query != asked:
             raise NotFound(f"query {query.id!r} is from another study; tell the one that asked it")
-        checks.check_option(f"choice in a {self.form} study", choice, CHOICES[self.form])
-        answer = Answered(asked.id, asked.respondent, choice, checks.check_seconds(seconds))
+        answer = Answered(asked.id, asked.respondent, choice, seconds)
         if (earlier := self._ledger.answered.get(asked.id)) is not None:
             if earlier == answer:
                 return
@@ -140,6 +141,13 @@ class Study:
                 "estimates by each answer's time; give the time, or use Adaptive"
             )
         self._record(answer)
+
+    def tell_and_ask(
+        self, query: Query | str, choice: Choice, seconds: float | None = None
+    ) -> Query | None:
+        """`tell`, then `ask` for the same respondent: one round trip on a remote study."""
+        self.tell(query, choice, seconds)
+        return self.ask(self.query(query.id if isinstance(query, Query) else query).respondent)
 
     def result(self, respondent: str | None = None) -> Result:
         """What the answers so far say. In a personal study, `respondent` says whose."""
@@ -188,8 +196,8 @@ class Study:
 
     def add_items(self, items: Iterable[str | Item], features: pd.DataFrame | None = None) -> None:
         """Add items to a running study. One that had reached its confidence goes on."""
-        self._refuse_if_planned("items can't be added")
         added = Catalog.of(items, features)
+        self._refuse_if_planned("items can't be added")
         if not added.items:
             raise InvalidInput("items is empty; name at least one item to add")
         Numbering(self._ledger.catalog.joined(added), self.form, self.top)
