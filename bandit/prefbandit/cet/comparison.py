@@ -1,0 +1,34 @@
+"""Table 4: which model explains the answers best."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from prefbandit.cet.fitting import Fit
+from prefbandit.errors import InvalidInput
+
+
+def compare(fits: Iterable[Fit], held_out: pd.DataFrame | None = None) -> pd.DataFrame:
+    """By model: dic and effective_parameters, and with `held_out` answers, how well it predicts.
+
+    `held_out` is their mean log density, and `behind` its gap to the best model's, whose
+    standard error over answers is `behind_se`.
+    """
+    fits = list(fits)
+    if not fits or not all(_same_answers(fit, fits[0]) for fit in fits):
+        raise InvalidInput("fits: give one or more, all fitted to the same answers")
+    index = pd.Index([fit.model for fit in fits], name="model")
+    table = pd.DataFrame([fit.deviance for fit in fits], index=index)
+    if held_out is None:
+        return table
+    scores = pd.DataFrame([fit.log_likelihood(held_out) for fit in fits], index=index)
+    gaps = scores.iloc[int(scores.mean(axis=1).argmax())] - scores
+    return table.assign(
+        held_out=scores.mean(axis=1), behind=gaps.mean(axis=1), behind_se=gaps.sem(axis=1)
+    )
+
+
+def _same_answers(one: Fit, other: Fit) -> bool:
+    a, b = one.draws.polls, other.draws.polls
+    return np.array_equal([a.winner, a.loser, a.seconds], [b.winner, b.loser, b.seconds], True)

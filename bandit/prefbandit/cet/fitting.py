@@ -1,0 +1,131 @@
+"""Results from draws that have converged."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from prefbandit.arrays import Floats
+from prefbandit.cet.draws import Draws
+from prefbandit.cet.likelihood import Likelihood
+from prefbandit.cet.model import EPSILON, FULL, MODELS, Model
+from prefbandit.cet.polls import Polls
+from prefbandit.cet.sampling import Options, sample
+from prefbandit.cet.table import choice_table
+from prefbandit.errors import NotConverged
+
+_SCORED_DRAWS = 1000
+
+
+class Deviance(NamedTuple):
+    dic: float
+    effective_parameters: float
+
+
+def fit(answers: pd.DataFrame, model: Model = FULL, **options: Unpack[Options]) -> "Fit":
+    """Takes the arguments of `sample`. Raises `NotConverged` unless the draws can be trusted."""
+    return Fit(sample(answers, model, **options))
+
+
+class Fit:
+    """Posterior means, with 90% intervals from `low` to `high` as in the paper."""
+
+    def __init__(self, draws: Draws) -> None:
+        if not draws.converged:
+            raise NotConverged(
+                f"the {draws.model} model did not converge: {'; '.join(draws.problems)}. "
+                "Try more draws, with the sampler 'nuts'"
+            )
+        self.draws, self.model = draws, draws.model
+        self._likelihood = Likelihood(draws.polls, draws.model, draws.bias)
+
+    @property
+    def utilities(self) -> pd.DataFrame:
+        """By poll and item. A poll's sum to 1 or, in yes/no, leave the utility of nothing."""
+        polls = self.draws.polls
+        table = _summary(self.draws.values.utilities, "utility").set_axis(polls.items)
+        return table[~polls.is_nothing]
+
+    @property
+    def entropy(self) -> "pd.Series[float]":
+        """(6.1) by poll, over its items alone: low when a few of them dominate."""
+        return self.utilities["utility"].groupby("poll").agg(entropy).rename("entropy")
+
+    @property
+    def population(self) -> pd.DataFrame:
+        """Table 3: the location and spread of each parameter's truncated normal."""
+        both = np.concatenate([self.draws.values.location, self.draws.values.spread], axis=2)
+        levels = [["location", "spread"], list(MODELS[self.model])]
+        index = pd.MultiIndex.from_product(levels, names=["kind", "parameter"])
+        return _summary(both, "mean").set_axis(index)
+
+    @property
+    def respondents(self) -> pd.DataFrame:
+        """By respondent: each parameter and, where the model has it, engagement."""
+        people, likelihood = self.draws.values.people, self._likelihood
+        table = pd.DataFrame(people.mean(axis=(0, 1)).T, columns=list(MODELS[self.model]))
+        if self.model != "choice":
+            in_pairs = likelihood.each_respondent(likelihood.blind_options - 1) / likelihood.counts
+            epsilon = people[:, :, EPSILON]
+            engaged = in_pairs / (1 + 2 * epsilon) + (1 - in_pairs) / (1 + epsilon)
+            columns = ["engagement", "engagement_low", "engagement_high"]
+            table[columns] = _summary(engaged, "engagement").to_numpy()
+        return table.set_axis(self.draws.polls.respondents)
+
+    @cached_property
+    def deviance(self) -> Deviance:
+        """DIC, which is lower for a better model.
+
+        Its plug-in is each answer's mean choice probability, shorter stage and longer stage. The
+        parameters' own means would mix the two stages up, and flatter the full model.
+        """
+        likelihood = self._likelihood
+        means, deviances = np.zeros((3, len(self.draws.polls.seconds))), []
+        for prediction in self._predictions(likelihood):
+            means += prediction
+            deviances.append(-2 * _log_likelihoods(likelihood, prediction).sum())
+        mean = float(np.mean(deviances))
+        effective = mean + 2 * float(_log_likelihoods(likelihood, means / len(deviances)).sum())
+        return Deviance(mean + effective, effective)
+
+    def log_likelihood(self, answers: pd.DataFrame) -> Floats:
+        """The log predictive density of each of other answers by the same respondents."""
+        polls = Polls.of(choice_table(answers, self.draws.max_seconds), like=self.draws.polls)
+        likelihood = Likelihood(polls, self.model, self.draws.bias)
+        total, count = np.full(len(polls.seconds), -np.inf), 0
+        for prediction in self._predictions(likelihood):
+            total, count = np.logaddexp(total, _log_likelihoods(likelihood, prediction)), count + 1
+        densities: Floats = total - np.log(count)
+        return densities
+
+    def _predictions(self, likelihood: Likelihood) -> Iterator[Floats]:
+        values, (chains, draws) = self.draws.values, self.draws.shape
+        for number in range(0, chains * draws, max(1, chains * draws // _SCORED_DRAWS)):
+            at = divmod(number, draws)
+            parameters = np.log(values.utilities[at]), values.people[at]
+            stages = likelihood.stage_means(*parameters)
+            chances = likelihood.chances(*parameters)
+            yield np.array([chances, np.minimum(*stages), np.maximum(*stages)])
+
+    def __repr__(self) -> str:
+        return f"Fit(model={self.model!r}, answers={len(self.draws.polls.seconds)})"
+
+
+def entropy(utilities: "pd.Series[float] | Floats") -> float:
+    """(6.1) of positive utilities, once they are scaled to sum to 1. At most log(items)."""
+    weights = np.asarray(utilities, dtype=np.float64)
+    return float(entr(weights / weights.sum()).sum())
+
+
+def _log_likelihoods(likelihood: Likelihood, prediction: Floats) -> Floats:
+    chances, shorter, longer = prediction
+    values: Floats = np.log(chances) + likelihood.of_times(shorter, longer)
+    return values
+
+
+def _summary(draws: Floats, name: str) -> pd.DataFrame:
+    low, high = np.quantile(draws, [0.05, 0.95], axis=(0, 1))
+    return pd.DataFrame({name: draws.mean(axis=(0, 1)), "low": low, "high": high})

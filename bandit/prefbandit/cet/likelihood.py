@@ -1,0 +1,151 @@
+"""The likelihood (5.3, 5.4) and its gradient, which is where a sampler spends its time.
+
+`people` has a row for each of the model's parameters and a column for each respondent. Its first
+two rows, τ and A, are the `stages`; the rest are the `traits`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from prefbandit.arrays import Floats
+from prefbandit.cet.model import EPSILON, FULL, Bias, Model
+from prefbandit.cet.polls import Polls
+
+# |Δ|^2γ has a cusp at Δ = 0, where its slope is unbounded. Within this distance the slope is
+# tapered. The density stays exact, and so does NUTS, which needs the gradient only to propose.
+_CUSP = 0.01
+_TINY = 1e-300
+
+
+class Mixture(NamedTuple):
+    """A likelihood in which each respondent has several weighted readings of their stages."""
+
+    value: float
+    weights: Floats
+    """The probability of each reading, by respondent, given the answers."""
+    by_utility: Floats
+    by_log_stage: Floats
+    by_trait: Floats
+
+
+class Likelihood:
+    def __init__(self, polls: Polls, model: Model, bias: Bias) -> None:
+        self.polls, self.model = polls, model
+        self.counts = np.bincount(polls.respondent, minlength=len(polls.respondents))
+        self._starts = np.cumsum(self.counts) - self.counts
+        outcomes, self._outcome = np.unique(
+            polls.winner * len(polls.items) + polls.loser, return_inverse=True
+        )
+        self._winner, self._loser = np.divmod(outcomes, len(polls.items))
+        said_no, said_yes = polls.is_nothing[polls.winner], polls.is_nothing[polls.loser]
+        self._blind_could = 1.0 - (said_no if bias == "yes" else said_yes)
+        self.blind_options = 2.0 - (said_no | said_yes)
+        self._timed = 1.0 - np.isnan(polls.seconds)
+        self._seconds = np.nan_to_num(polls.seconds)
+        self._log_seconds = np.log(np.nan_to_num(polls.seconds, nan=1.0))
+        self._timed_counts = np.bincount(polls.respondent, self._timed, len(self.counts))
+        self._total_seconds = np.bincount(polls.respondent, self._seconds, len(self.counts))
+
+    def chances(self, log_utilities: Floats, people: Floats) -> Floats:
+        """The probability of each choice that was made."""
+        epsilon = self._each_answer(people[EPSILON : EPSILON + 1])
+        odds, total = self._odds(self._share(log_utilities), epsilon)
+        return odds / total
+
+    def stage_means(self, log_utilities: Floats, people: Floats) -> tuple[Floats, Floats]:
+        """Each answer's mean latency and mean decision time."""
+        latency, scale, *traits = self._each_answer(people)
+        if self.model != FULL:
+            return latency, latency + scale
+        epsilon, rho, gamma = traits
+        return latency, scale / (self._ease(self._share(log_utilities), gamma)[0] + epsilon + rho)
+
+    def of_times(self, latency: Floats, decision: Floats) -> Floats:
+        """The log density of each time, or 0 where it is missing."""
+        return self._times(1 / latency, 1 / decision)[0] + self._log_seconds
+
+    def mixture(
+        self, log_utilities: Floats, stages: Floats, traits: Floats, log_weights: Floats
+    ) -> Mixture:
+        """Up to a constant. `stages` has the axes parameter, reading, respondent."""
+        share, own = self._share(log_utilities), self._each_answer(traits)
+        latency, scale = stages
+        if self.model == FULL:
+            ease, log_contrast = self._ease(share, own[2])
+            urgency = ease + own[0] + own[1]
+            rate = self._each_answer(1 / scale) * urgency
+        else:
+            rate = self._each_answer(1 / (latency + scale))
+        odds, total = self._odds(share, own)
+        times, fall, minus_x, difference = self._times(self._each_answer(1 / latency), rate)
+        joint = self.each_respondent(times) + log_weights
+        marginal = np.logaddexp.reduce(joint)
+        weights = np.exp(joint - marginal)
+
+        # How much of each time was probably spent deciding gives every slope.
+        deciding = self._seconds * (0.5 + np.copysign(1 / minus_x - 1 / fall - 0.5, difference))
+        waiting = self._total_seconds - self.each_respondent(deciding)
+        by_log_rate = self._timed - deciding * rate
+        by_log_stage = weights * np.array(
+            [waiting / latency - self._timed_counts, -self.each_respondent(by_log_rate)]
+        )
+        by_odds, by_trait = 1 / odds, np.empty_like(own)
+        by_gap = np.bincount(self._outcome, by_odds) * share * (1 - share)
+        if self.model != "choice":
+            by_trait[0] = self._blind_could * by_odds - self.blind_options / total
+        if self.model == FULL:
+            by_trait[1] = (by_log_rate * self._each_answer(weights)).sum(axis=0) / urgency
+            by_trait[0] += by_trait[1]
+            by_log_ease = by_trait[1] * ease
+            by_trait[2] = by_log_ease * log_contrast
+            contrast = 2 * share - 1
+            steepness = contrast * (1 - contrast**2) / np.maximum(contrast**2, _CUSP**2)
+            by_gap += np.bincount(self._outcome, by_log_ease * own[2]) * steepness
+        else:
+            by_log_stage[0] += by_log_stage[1] * latency / (latency + scale)
+            by_log_stage[1] *= scale / (latency + scale)
+
+        size = len(log_utilities)
+        return Mixture(
+            float(np.log(odds / total).sum() + marginal.sum()),
+            weights,
+            np.bincount(self._winner, by_gap, size) - np.bincount(self._loser, by_gap, size),
+            by_log_stage,
+            self.each_respondent(by_trait),
+        )
+
+    def each_respondent(self, by_answer: Floats) -> Floats:
+        """Sums over answers. Every respondent must have one."""
+        return np.add.reduceat(by_answer, self._starts, axis=-1)
+
+    def _each_answer(self, by_respondent: Floats) -> Floats:
+        return by_respondent.repeat(self.counts, axis=-1)
+
+    def _share(self, log_utilities: Floats) -> Floats:
+        return expit(log_utilities[self._winner] - log_utilities[self._loser])
+
+    def _ease(self, share: Floats, gamma: Floats) -> tuple[Floats, Floats]:
+        """|Δ|^2γ and log Δ², by answer."""
+        log_contrast = np.log((2 * share - 1) ** 2 + _TINY)[self._outcome]
+        return np.exp(gamma * log_contrast), log_contrast
+
+    def _odds(self, share: Floats, traits: Floats) -> tuple[Floats, Floats | float]:
+        """The numerator and denominator of (4.1) or (4.5)."""
+        odds = (share + _TINY)[self._outcome]
+        if self.model == "choice":
+            return odds, 1.0
+        return odds + self._blind_could * traits[0], 1 + self.blind_options * traits[0]
+
+    def _times(self, latency_rate: Floats, rate: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """(4.4) / t, as a·b·e^(−min(a, b)·t)·(1 − e⁻ˣ)/x for rates a, b and x = |a − b|·t.
+
+        After its log come the parts that the gradient needs again.
+        """
+        difference = latency_rate - rate
+        minus_x = -1e-8 - np.abs(difference) * self._seconds
+        fall = np.expm1(minus_x)
+        log_density = np.log(latency_rate * rate * fall / minus_x) * self._timed
+        log_density -= np.minimum(latency_rate, rate) * self._seconds
+        return log_density, fall, minus_x, difference

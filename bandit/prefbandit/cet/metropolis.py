@@ -1,0 +1,223 @@
+"""One chain of Metropolis-within-Gibbs (the paper's section 12), in numpy alone.
+
+Respondents are independent given the rest, and so are polls, so all of them step at once.
+Truncation makes the paper's conjugate draws of the populations wrong; Metropolis steps stand in.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from prefbandit.arrays import Bools, Floats
+from prefbandit.cet.likelihood import Likelihood
+from prefbandit.cet.model import EPSILON, FULL, GAMMA, MODELS, RHO, TAU, A, Point
+from prefbandit.cet.priors import Prior, units
+
+PAPER_STEP = 0.02
+_TUNED_SWEEPS_PER_DRAW = 10
+_TARGET_ACCEPTANCE = 0.44
+
+
+def chain(
+    likelihood: Likelihood,
+    prior: Prior,
+    warmup: int,
+    draws: int,
+    rng: np.random.Generator,
+    tick: Callable[[], None],
+    *,
+    tuned: bool,
+) -> tuple[list[Point], int]:
+    """The draws, and no divergences. Unless `tuned`, steps are the paper's 0.02 throughout."""
+    state = (_TunedChain if tuned else _Chain)(likelihood, prior, rng)
+    sweeps = _TUNED_SWEEPS_PER_DRAW if tuned else 1
+    points = []
+    for draw in range(warmup + draws):
+        state.learning_rate = (draw + 4) ** -0.5 if draw < warmup else 0.0
+        for _ in range(sweeps):
+            state.sweep()
+        points.append(Point(state.utilities, state.location, state.spread, state.people))
+        tick()
+    return points[warmup:], 0
+
+
+class _Chain:
+    """Steps replace the state's arrays, and never write into them."""
+
+    def __init__(self, likelihood: Likelihood, prior: Prior, rng: np.random.Generator) -> None:
+        self.likelihood, self.prior, self.rng = likelihood, prior, rng
+        polls = likelihood.polls
+        self.poll = polls.poll_of_item
+        self.sizes = np.bincount(self.poll)
+        self.last_item = np.cumsum(self.sizes) - 1
+        self.poll_of_answer = self.poll[polls.winner]
+        unit = units(polls.typical_seconds, len(MODELS[likelihood.model]))
+        self.utilities = np.concatenate([rng.dirichlet(np.full(size, 4.0)) for size in self.sizes])
+        self.location = unit * rng.uniform(0.3, 1.3, len(unit))
+        self.spread = self.location * rng.uniform(0.3, 0.7, len(unit))
+        shape = (len(polls.respondents), len(unit))
+        self.people = np.abs(rng.normal(self.location, self.spread, shape)).T
+        self.choices, self.times = (
+            self.of_choices(self.utilities, self.people),
+            self.of_times(self.utilities, self.people),
+        )
+        self.learning_rate = 0.0
+        self.steps: dict[object, Floats] = {}
+
+    def sweep(self) -> None:
+        for row in range(len(self.people)):
+            people = self.people.copy()
+            people[row] += self.rng.normal(0, PAPER_STEP, people.shape[1])
+            self.try_people(people, choices_change=row == EPSILON)
+        for position in range(self.sizes.max() - 1):
+            moving = self.sizes > position + 1
+            last, shift = self.last_item[moving], self.rng.normal(0, PAPER_STEP, moving.sum())
+            utilities = self.utilities.copy()
+            utilities[last - position - 1] += shift
+            utilities[last] -= shift
+            self.try_utilities(utilities)
+        self.step_populations()
+
+    def step_populations(self) -> None:
+        count = self.people.shape[1]
+        mean, variance = self.people.mean(axis=1), self.people.var(axis=1)
+
+        def log_density(location: Floats, spread: Floats) -> Floats:
+            squares = (variance + (mean - location) ** 2) / spread**2
+            normaliser = np.log(spread) + log_ndtr(location / spread)
+            return self.log_prior(location, spread) - count * (squares / 2 + normaliser)
+
+        current = log_density(self.location, self.spread)
+        for name in ("location", "spread") * 2:
+            shift = self.shift(name, len(mean))
+            location = self.location + shift * self.spread * (name == "location")
+            spread = self.spread * np.exp(shift * (name == "spread"))
+            proposed = log_density(location, spread)
+            taken = self.accept(proposed - current + np.log(spread / self.spread))
+            self.tune(name, taken)
+            self.location = np.where(taken, location, self.location)
+            self.spread = np.where(taken, spread, self.spread)
+            current = np.where(taken, proposed, current)
+
+    def try_people(
+        self, people: Floats, log_jacobian: Floats | float = 0.0, choices_change: bool = False
+    ) -> Bools:
+        valid = (people > 0).all(axis=0)
+        people = np.where(valid, people, self.people)
+        choices = self.of_choices(self.utilities, people) if choices_change else self.choices
+        times = self.of_times(self.utilities, people)
+        gain = self.likelihood.each_respondent(choices + times - self.choices - self.times)
+        location, spread = self.location[:, None], self.spread[:, None]
+        squares = ((people - location) ** 2 - (self.people - location) ** 2) / spread**2
+        taken = valid & self.accept(gain - squares.sum(axis=0) / 2 + log_jacobian)
+        self.people = np.where(taken, people, self.people)
+        self.keep(taken[self.likelihood.polls.respondent], choices, times)
+        return taken
+
+    def try_utilities(self, utilities: Floats, log_jacobian: Floats | float = 0.0) -> Bools:
+        valid = np.bincount(self.poll, utilities <= 0) == 0
+        utilities = np.where(valid[self.poll], utilities, self.utilities)
+        choices = self.of_choices(utilities, self.people)
+        times = (
+            self.of_times(utilities, self.people) if self.likelihood.model == FULL else self.times
+        )
+        gain = np.bincount(self.poll_of_answer, choices + times - self.choices - self.times)
+        taken = valid & self.accept(gain + log_jacobian)
+        self.utilities = np.where(taken[self.poll], utilities, self.utilities)
+        self.keep(taken[self.poll_of_answer], choices, times)
+        return taken
+
+    def keep(self, answers: Bools, choices: Floats, times: Floats) -> None:
+        self.choices = np.where(answers, choices, self.choices)
+        self.times = np.where(answers, times, self.times)
+
+    def of_choices(self, utilities: Floats, people: Floats) -> Floats:
+        return np.log(self.likelihood.chances(np.log(utilities), people))
+
+    def of_times(self, utilities: Floats, people: Floats) -> Floats:
+        return self.likelihood.of_times(*self.likelihood.stage_means(np.log(utilities), people))
+
+    def log_prior(self, location: Floats, spread: Floats) -> Floats:
+        allowed = (location > 0) | (not self.prior.positive_locations)
+        return np.where(allowed, self.prior(location, spread).value, -np.inf)
+
+    def accept(self, log_ratio: Floats) -> Bools:
+        return log_ratio > -self.rng.exponential(size=np.shape(log_ratio))
+
+    def shift(self, name: object, size: int) -> Floats:
+        """Normal steps of the sizes learned under this name."""
+        return self.steps.setdefault(name, np.full(size, 0.2)) * self.rng.standard_normal(size)
+
+    def tune(self, name: object, taken: Bools) -> None:
+        if self.learning_rate:
+            factor = np.exp(self.learning_rate * (taken - _TARGET_ACCEPTANCE))
+            self.steps[name] = np.minimum(self.steps[name] * factor, 3.0)
+
+
+class _TunedChain(_Chain):
+    """Learns its step sizes in warm-up, and steps along the posterior's ridges."""
+
+    def sweep(self) -> None:
+        count = self.people.shape[1]
+        for row in range(len(self.people)):
+            self.scale_people(row)
+        # Time moves from one stage to the other: a little of it, and then the stages swap.
+        people, urgency = self.people.copy(), self.urgency(self.people)
+        shift = self.shift("trade", count) * self.spread[TAU]
+        people[TAU] += shift
+        people[A] -= shift * urgency
+        self.tune("trade", self.try_people(people))
+        if self.likelihood.model == FULL:
+            people = self.people.copy()
+            people[TAU], people[A] = self.people[A] / urgency, self.people[TAU] * urgency
+            self.try_people(people)
+        for position in range(self.sizes.max()):
+            self.scale_utilities(position)
+        self.step_populations()
+        for row in (TAU, *range(EPSILON, len(self.people))):
+            self.scale_crowd(row)
+
+    def scale_people(self, row: int) -> None:
+        """One parameter of each respondent. A follows ε and ρ, to keep the decision time."""
+        people, shift = self.people.copy(), self.shift(row, self.people.shape[1])
+        people[row] *= np.exp(shift)
+        follow = self.urgency(people) / self.urgency(self.people)
+        people[A] *= follow
+        self.tune(row, self.try_people(people, shift + np.log(follow), row == EPSILON))
+
+    def scale_utilities(self, position: int) -> None:
+        shift = self.shift(("item", position), len(self.sizes))
+        utilities = self.utilities.copy()
+        utilities[self.last_item - position % self.sizes] *= np.exp(shift)
+        totals = np.bincount(self.poll, utilities)
+        log_jacobian = shift - self.sizes * np.log(totals)
+        self.tune(
+            ("item", position), self.try_utilities(utilities / totals[self.poll], log_jacobian)
+        )
+
+    def scale_crowd(self, row: int) -> None:
+        """One parameter of everyone, with its population. A follows, to keep the mean time."""
+        shifts = np.zeros(len(self.people))
+        shifts[row] = self.shift(("crowd", row), 1)[0]
+        shifts[A] = shifts[row] * {TAU: -1.0, EPSILON: 0.25, RHO: 0.4, GAMMA: -0.2}[row]
+        factor = np.exp(shifts)
+        location, spread = self.location * factor, self.spread * factor
+        people = self.people * factor[:, None]
+        choices = self.of_choices(self.utilities, people) if row == EPSILON else self.choices
+        times = self.of_times(self.utilities, people)
+        # The respondents' Jacobian cancels the change in their prior; the population's is left.
+        prior = self.log_prior(location, spread) - self.log_prior(self.location, self.spread)
+        gain = (choices + times - self.choices - self.times).sum() + (prior + 2 * shifts).sum()
+        taken = self.accept(np.array([gain]))
+        self.tune(("crowd", row), taken)
+        if taken[0]:
+            self.location, self.spread, self.people = location, spread, people
+            self.choices, self.times = choices, times
+
+    def urgency(self, people: Floats) -> Floats | float:
+        """About how far A moves for a second of decision time. It ignores τ and A."""
+        if self.likelihood.model != FULL:
+            return 2.0
+        urgency: Floats = 1 / (1 + 3 * people[GAMMA]) + people[EPSILON] + people[RHO]
+        return urgency

@@ -1,0 +1,80 @@
+"""One chain of nutpie's No-U-Turn sampler."""
+
+import warnings
+from collections.abc import Callable
+from types import ModuleType
+
+import numpy as np
+
+from prefbandit.arrays import Floats
+from prefbandit.cet.likelihood import Likelihood
+from prefbandit.cet.model import Point
+from prefbandit.cet.posterior import Posterior
+from prefbandit.cet.priors import Prior
+from prefbandit.errors import Unsupported
+
+
+def extra() -> tuple[ModuleType, ModuleType]:
+    """nutpie and ArviZ."""
+    try:
+        with warnings.catch_warnings():
+            # ArviZ announces its next major version on import.
+            warnings.simplefilter("ignore", FutureWarning)
+            import arviz
+            import nutpie.compiled_pyfunc
+    except ImportError:
+        raise Unsupported(
+            "NUTS and ArviZ need an extra: pip install 'prefbandit[nuts]'. "
+            "The slower sampler 'metropolis' works without it"
+        ) from None
+    return nutpie, arviz
+
+
+def chain(
+    likelihood: Likelihood,
+    prior: Prior,
+    warmup: int,
+    draws: int,
+    rng: np.random.Generator,
+    tick: Callable[[], None],
+) -> tuple[list[Point], int]:
+    """The draws, and how many of their trajectories diverged."""
+    nutpie, _ = extra()
+    posterior = Posterior(likelihood, prior)
+
+    def log_density(position: Floats) -> tuple[float, Floats]:
+        # A diverging trajectory overflows; nutpie rejects whatever is not finite.
+        with np.errstate(all="ignore"):
+            return posterior.with_gradient(position)
+
+    def keep(position: Floats) -> dict[str, Floats]:
+        tick()
+        return {"position": position}
+
+    model = nutpie.compiled_pyfunc.from_pyfunc(
+        posterior.size,
+        lambda: log_density,
+        lambda *seeds: keep,
+        [np.dtype(np.float64)],
+        [(posterior.size,)],
+        ["position"],
+        make_initial_point_fn=lambda seed: posterior.start(np.random.default_rng(seed)),
+    )
+    # The blocking call would swallow Ctrl-C and return a short chain.
+    sampler = nutpie.sample(
+        model,
+        chains=1,
+        tune=warmup,
+        draws=draws,
+        seed=int(rng.integers(2**63)),
+        save_warmup=False,
+        progress_bar=False,
+        blocking=False,
+    )
+    try:
+        trace = sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+    points = [posterior.point(position, rng) for position in trace.posterior["position"].values[0]]
+    return points, int(trace.sample_stats["diverging"].sum())

@@ -1,0 +1,6 @@
+"""One HTML page that says whether times help, who was engaged, and what that changes."""
+
+from prefbandit.report.findings import TimeCheck, check_times, ranking_change, respondent_table
+from prefbandit.report.page import render
+
+__all__ = ["TimeCheck", "check_times", "ranking_change", "render", "respondent_table"]

@@ -1,0 +1,38 @@
+from typing import Literal
+
+import click
+
+from prefbandit import NotConverged
+from prefbandit.bench.summary import summarize
+from prefbandit_cli.bench._suite import Bench, runs_option, suite
+
+
+@click.command("recovery")
+@runs_option(20, "Crowds of students to fit; workers get half as many.")
+@click.option(
+    "--compared",
+    type=click.IntRange(0),
+    default=4,
+    metavar="N",
+    help="Fit the two baseline models too in each crowd's first N runs.",
+)
+@click.option(
+    "--prior", type=click.Choice(["weak", "paper"]), default="weak", help="The hyperprior."
+)
+@suite("recovery")
+def command(bench: Bench, runs: int, compared: int, prior: Literal["weak", "paper"]) -> None:
+    """Wang and Zaman's model at their Table 3: coverage, DIC and segments."""
+    from prefbandit.bench import hierarchy
+
+    table = bench.run(hierarchy.recovery_tasks(runs, compared, prior, bench.seed))
+    fits = table[table["kind"] == "fit"].rename(columns={"name": "model"})
+    effort = summarize(fits, ["crowd", "model"], ["converged", "chains", "cpu_seconds"])
+    bench.report(effort, "Fits; only those that converged count below", "fits")
+    if "truth" not in table:
+        raise NotConverged("no fit of the full model converged; try more --runs")
+    title = "Share of 90% intervals that hold the truth"
+    bench.report(hierarchy.coverage(table, "kind"), title, "coverage")
+    bench.report(hierarchy.coverage(table, "name"), f"{title}, by parameter", "parameters")
+    bench.report(hierarchy.ordering(table), "The baselines against the full model", "models")
+    title = "Jaccard index of two k-means segments against students and workers"
+    bench.report(hierarchy.separation(table), title, "separation")

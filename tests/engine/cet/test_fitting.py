@@ -1,0 +1,154 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import prefbandit as pb
+from prefbandit import cet
+from prefbandit.cet import metropolis
+from prefbandit.cet.likelihood import Likelihood
+from prefbandit.cet.model import PARAMETERS, Point
+from prefbandit.cet.polls import Polls
+from prefbandit.cet.priors import WeakPrior
+from prefbandit.cet.table import choice_table
+
+FULL = "choice_engagement_time"
+BRIEF = {"sampler": "paper", "chains": 2, "extra_chains": 0, "warmup": 10, "draws": 20}
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    return cet.simulate(respondents=5, polls=2, items=3, repeats=4, seed=1)
+
+
+@pytest.fixture
+def no_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "arviz", None)
+    monkeypatch.setitem(sys.modules, "nutpie", None)
+
+
+def test_nuts_and_metropolis_find_the_exact_posterior_of_two_items():
+    pytest.importorskip("nutpie")
+    answers = cet.simulate(respondents=4, polls=1, items=2, repeats=6, seed=3).answers
+    wins = 24 * cet.pair_table(answers)["first_share"].iloc[0]
+    exact = stats.beta(wins + 1, 24 - wins + 1)
+    fits = [
+        cet.fit(answers, "choice", chains=2, warmup=100, draws=300),
+        cet.fit(answers, "choice", sampler="metropolis", chains=2, warmup=20, draws=200),
+    ]
+    for fit in fits:
+        found = fit.utilities.iloc[0]
+        assert list(found) == pytest.approx([exact.mean(), *exact.interval(0.9)], abs=0.035)
+    by_nuts, by_metropolis = (fit.population["mean"].to_numpy() for fit in fits)
+    assert by_nuts == pytest.approx(by_metropolis, rel=0.25)
+    assert fits[0].deviance.dic == pytest.approx(fits[1].deviance.dic, abs=1.5)
+
+    posterior = fits[0].draws.to_arviz().posterior
+    assert posterior["utility"].sel(item="poll1/item1").mean() == pytest.approx(
+        fits[0].utilities["utility"].iloc[0]
+    )
+    assert posterior["tau"].dims == ("chain", "draw", "respondent")
+
+
+class Silent(Likelihood):
+    """Answers that say nothing, so that the posterior is the prior."""
+
+    def chances(self, log_utilities, people):
+        return np.ones(len(self.polls.seconds))
+
+    def of_times(self, latency, decision):
+        return np.zeros(len(latency))
+
+
+def test_every_tuned_metropolis_move_keeps_the_prior():
+    polls = Polls.of(choice_table(cet.simulate(respondents=2, polls=1, items=3).answers))
+    rng, prior = np.random.default_rng(0), WeakPrior(np.ones(5))
+    points, _ = metropolis.chain(Silent(polls, FULL, "yes"), prior, 20, 250, rng, int, tuned=True)
+    utilities, location, spread, people = map(np.array, zip(*points, strict=True))
+    shape = (location / spread)[..., None]
+    quantiles = stats.truncnorm.cdf(people / spread[..., None] - shape, -shape, np.inf)
+    assert utilities.var() == pytest.approx(stats.beta(1, 2).var(), rel=0.2)
+    assert stats.halfnorm.cdf(location).mean(axis=0) == pytest.approx(0.5, abs=0.12)
+    assert stats.rayleigh.cdf(2 * spread).mean(axis=0) == pytest.approx(0.5, abs=0.12)
+    assert quantiles.mean(axis=(0, 2)) == pytest.approx(0.5, abs=0.07)
+
+
+def fit_at_truth(truth, model, answers):
+    """A fit whose draws scatter closely around the truth."""
+    polls, rng = Polls.of(choice_table(answers)), np.random.default_rng(0)
+    people = truth.respondents[list(cet.MODELS[model])].to_numpy().T
+    centre = (truth.utilities.to_numpy(), people.mean(axis=1), people.std(axis=1), people)
+    values = Point(*(part * rng.lognormal(0, 1e-4, (2, 300, *part.shape)) for part in centre))
+    return cet.Fit(cet.Draws(polls, model, "yes", None, values, 0))
+
+
+def test_tables_and_scores_at_the_truth_are_the_closed_forms(crowd):
+    answers, fit = crowd.answers, fit_at_truth(crowd, FULL, crowd.answers)
+    left, right = (
+        crowd.utilities.loc[list(zip(answers["poll"], answers[side], strict=True))].to_numpy()
+        for side in ("left", "right")
+    )
+    share = np.where(answers["choice"] == "left", left, right) / (left + right)
+    tau, *others = crowd.respondents.loc[answers["respondent"], list(PARAMETERS)].to_numpy().T
+    decision = cet.mean_decision_seconds(share, *others)
+    expected = np.log(cet.choice_probability(share, others[1]))
+    expected += cet.time_log_density(answers["seconds"], tau, decision)
+
+    assert fit.deviance == pytest.approx((-2 * expected.sum(), 0), abs=0.01)
+    assert fit.log_likelihood(answers[-30:]).sum() == pytest.approx(expected[-30:].sum(), abs=0.01)
+    pd.testing.assert_frame_equal(
+        fit.respondents[crowd.respondents.columns], crowd.respondents, rtol=1e-3
+    )
+    assert fit.entropy["poll2"] == pytest.approx(stats.entropy(crowd.utilities["poll2"]), abs=1e-3)
+
+
+def test_compare_prefers_the_true_model_and_wants_the_same_answers(crowd):
+    fitted, held_out = crowd.answers[::2], crowd.answers[1::2]
+    fits = [fit_at_truth(crowd, model, fitted) for model in ("choice", FULL)]
+    table = cet.compare(fits, held_out)
+    assert table["dic"].idxmin() == table["held_out"].idxmax() == FULL
+    assert table.loc["choice", "behind"] == pytest.approx(np.ptp(table["held_out"]))
+    with pytest.raises(pb.InvalidInput, match="same answers"):
+        cet.compare([fits[0], fit_at_truth(crowd, FULL, held_out)])
+    with pytest.raises(pb.InvalidInput, match="'stranger' was not among"):
+        fits[0].log_likelihood(held_out.assign(respondent="stranger"))
+
+
+def test_an_unconverged_fit_is_refused_with_its_worst_parameter(crowd, no_extra):
+    with pytest.raises(pb.NotConverged, match=r"R-hat of \w+\[.+\] is .*effective sample size"):
+        cet.fit(crowd.answers, **BRIEF)
+
+
+def test_the_seed_alone_decides_the_draws(crowd):
+    shuffled = crowd.answers.sample(frac=1, random_state=0)
+    one, same, other = (
+        cet.sample(answers, seed=seed, **BRIEF).values.people
+        for answers, seed in [(crowd.answers, 0), (shuffled, 0), (crowd.answers, 1)]
+    )
+    assert np.array_equal(one, same)
+    assert not np.array_equal(one, other)
+
+
+def test_a_missing_extra_is_named(crowd, no_extra):
+    with pytest.raises(pb.Unsupported, match=r"prefbandit\[nuts\].*metropolis"):
+        cet.fit(crowd.answers)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        ({"choice": "skip"}, {}, "no choices"),
+        ({"choice": "yes", "right": None}, {}, "bias"),
+        ({"seconds": -1}, {}, "row 0: seconds"),
+        ({"poll": None}, {}, "poll is empty"),
+        ({}, {"sampler": "gibbs"}, "sampler must be"),
+        ({}, {"chains": 1}, "chains"),
+        ({}, {"draws": 10**8}, "past the limit"),
+        ({}, {"max_seconds": 0}, "max_seconds"),
+    ],
+)
+def test_bad_input_names_its_cause(crowd, change, options, cause):
+    with pytest.raises(pb.InvalidInput, match=cause):
+        cet.sample(crowd.answers.assign(**change), **(BRIEF | options))
