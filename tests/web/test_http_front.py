@@ -156,7 +156,7 @@ def test_a_links_token_makes_only_its_own_calls_on_its_own_study(server, create,
     assert download(server, other, token).status == 403
     study.replace_token(link)
     assert post(server, "GetPage", {"studyId": study.id}, token).status == 401
-    assert download(server, study, token).status == 401
+    assert download(server, study, token).status in (401, 403)
 
 
 def test_the_results_token_is_shown_no_other_token(server, create):

@@ -1,14 +1,11 @@
 /** Times one answer, from the frame that shows the question to the input that answers it. */
 export class Stopwatch {
-  #onset: number;
   #interrupted = document.hidden;
+  readonly #onset = watchFrame();
   readonly #listening = new AbortController();
 
-  private constructor(onset: number) {
-    this.#onset = onset;
-    document.addEventListener("visibilitychange", () => this.interrupt(), {
-      signal: this.#listening.signal,
-    });
+  private constructor() {
+    document.addEventListener("visibilitychange", () => this.interrupt(), this.#listening);
   }
 
   /**
@@ -20,10 +17,7 @@ export class Stopwatch {
     await Promise.all([...question.querySelectorAll("img")].map((image) => image.decode()));
     await new Promise(requestAnimationFrame);
     reveal();
-    const stopwatch = new Stopwatch(performance.now());
-    // What one frame draws reaches the screen as the next begins.
-    requestAnimationFrame((frame) => (stopwatch.#onset = frame));
-    return stopwatch;
+    return new Stopwatch();
   }
 
   /** Makes `stop` give no time. Hiding the tab does the same. */
@@ -37,6 +31,36 @@ export class Stopwatch {
    */
   stop(event: Pick<Event, "timeStamp">): number | undefined {
     this.#listening.abort();
-    return this.#interrupted ? undefined : Math.max(0, event.timeStamp - this.#onset) / 1000;
+    const milliseconds = Math.max(0, event.timeStamp - this.#onset());
+    return this.#interrupted ? undefined : milliseconds / 1000;
   }
+}
+
+/**
+ * Called within a frame. Returns a function that stops watching and tells when that frame reached
+ * the screen, which with large pictures on a slow device is several frames later.
+ */
+function watchFrame(): () => number {
+  // The best that every browser offers: a frame is usually shown as the next begins.
+  let nextFrame = performance.now();
+  requestAnimationFrame((time) => (nextFrame = time));
+  if (!PerformanceObserver.supportedEntryTypes.includes("element")) return () => nextFrame;
+
+  // Element Timing gives the true moment, but only of an element's first paint. Hence a new speck.
+  const speck = document.createElement("span");
+  speck.textContent = ".";
+  speck.ariaHidden = "true";
+  speck.style.cssText = "position:fixed;top:0;left:0;font-size:2px;opacity:0.01";
+  speck.setAttribute("elementtiming", "prefbandit");
+  const entries: (PerformanceEntry & { element?: Element })[] = [];
+  const observer = new PerformanceObserver((list) => entries.push(...list.getEntries()));
+  observer.observe({ type: "element" });
+  document.body.append(speck);
+  return () => {
+    entries.push(...observer.takeRecords());
+    const shown = entries.find(({ element }) => element === speck)?.startTime;
+    observer.disconnect();
+    speck.remove();
+    return shown ?? nextFrame;
+  };
 }

@@ -32,7 +32,9 @@ export class Trial {
 
   /** Shows a query once `blank` is over and its images are ready, and waits for the reply. */
   async ask(query: Query, items: Item[], blank: Promise<void>): Promise<Reply> {
-    const pictures = items.map((item) => item.image.case && html("img", { alt: "" }));
+    const pictures = items.map(
+      (item) => item.image.case && html("img", { alt: "", decoding: "sync" }),
+    );
     const [view, controls] = this.#draw(items, pictures);
     fill(this.#section, this.#heading, view);
     if (!this.#section.isConnected) fill(byId("screen"), this.#section);

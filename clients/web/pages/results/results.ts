@@ -1,5 +1,7 @@
-import type { Respondent } from "../../src/gen/prefbandit_api/v1/result_pb.js";
+import { Code, type ConnectError } from "@connectrpc/connect";
+
 import { connect, type StudyLink } from "../../src/connect.js";
+import type { Respondent } from "../../src/gen/prefbandit_api/v1/result_pb.js";
 import { persist } from "../../src/retry.js";
 import { byId, fill, html } from "../shared/dom.js";
 import { notify, runPage } from "../shared/page.js";
@@ -34,7 +36,7 @@ async function watchStudy(link: StudyLink): Promise<void> {
       [started, asked] = [performance.now(), chosenPerson()];
       return feed.poll(asked);
     };
-    const snapshot = await persist(poll, () => notify("Reconnecting… This may be out of date."));
+    const snapshot = await persist(poll, warnStale);
     notify("");
     if (asked !== chosenPerson()) continue;
     if (snapshot) {
@@ -48,6 +50,12 @@ async function watchStudy(link: StudyLink): Promise<void> {
     }
     await nextPoll(Math.max(POLL_MS, REST_PER_WORK * (performance.now() - started)));
   }
+}
+
+function warnStale({ code }: ConnectError): void {
+  const problem =
+    code === Code.Internal ? "The server could not compute the result." : "Reconnecting…";
+  notify(`${problem} This page may be out of date.`);
 }
 
 /** Resolves after the pause, or at once when a person is chosen, but never in a hidden tab. */
