@@ -163,14 +163,28 @@ async def test_deletion_takes_the_log_and_the_images(store):
 async def test_what_is_erased_leaves_no_byte_in_sqlites_files(tmp_path):
     """Each removal moves the others' rows between pages, which can leave copies behind."""
     rng = random.Random(0)
-    names = [f"<person {n} {'x' * rng.randrange(60)}>" for n in range(40)]
+    names = [f"<person {n}>" for n in range(60)]
+    rows = [
+        ("x" * rng.choice([50, 90, rng.randrange(300)]), rng.choice(names)) for _ in range(5_000)
+    ]
     with closing(open_store(str(tmp_path / "store.db"))) as store:
         await create(store)
-        await append(store, "a", *(("asked", rng.choice(names)) for _ in range(4_000)))
+        known = await append(store, "a", *rows)
         for name in names:
             assert name.encode() in stored_bytes(tmp_path)
-            await append(store, "a", ("erased", None), erased=name)
+            known = await append(store, "a", ("erased", None), known=known, erased=name)
             assert stored_bytes(tmp_path).count(name.encode()) == 0
+        assert len(await log(store, "a")) == 1 + len(names)
+
+
+async def test_a_deleted_study_leaves_no_byte_after_the_next_check(tmp_path):
+    path = str(tmp_path / "store.db")
+    with closing(open_store(path)) as store:
+        await create(store)
+        await append(store, "a", ("asked", "<person>"))
+        await append(store, "a", deleted=True)
+        await store.check()
+        assert b"<person>" not in stored_bytes(tmp_path)
 
 
 def stored_bytes(folder):

@@ -2,7 +2,8 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -14,6 +15,17 @@ from prefbandit import Conflict, InvalidInput
 from prefbandit_server.storage import migrate, sql
 from prefbandit_server.storage.base import READERS, Hold, Store, Work, cause_of
 from prefbandit_server.storage.rows import Change, Record, no_such_study
+
+_SCRUB_SHARE = 0.01
+"""Of the writer's time, for scrubbing after studies are deleted. An erasure does not wait."""
+
+_REWRITE_ENTRIES = (
+    "BEGIN IMMEDIATE",
+    "CREATE TEMP TABLE kept AS SELECT * FROM entries",
+    "DELETE FROM entries",
+    "INSERT INTO entries SELECT * FROM kept",
+    "DROP TABLE kept",
+)
 
 
 def sqlite_path(db: str) -> Path | None:
@@ -46,6 +58,7 @@ class SqliteStore(Store):
                 # The driver would begin no transaction for a change of schema.
                 self._connection.exec_driver_sql("BEGIN IMMEDIATE")
                 migrate.upgrade(self._connection)
+                self._scrub_due = bool(self._connection.scalar(sa.text("PRAGMA user_version")))
                 self._connection.commit()
             except Timeout:
                 raise Conflict(
@@ -58,8 +71,7 @@ class SqliteStore(Store):
             self._opened = opened.pop_all()
         self._group: list[tuple[Change, asyncio.Future[None]]] = []
         self._committer: asyncio.Task[None] | None = None
-        # The last server may have died between a removal and its scrubbing.
-        self._scrub_due = True
+        self._next_scrub = 0.0
 
     @asynccontextmanager
     async def hold(self, study_id: str, known: Record | None) -> AsyncIterator[Hold]:
@@ -73,18 +85,21 @@ class SqliteStore(Store):
 
     async def check(self) -> None:
         await super().check()
-        if self._scrub_due:
-            await self._write(self._scrub)
+        if self._scrub_due and time.monotonic() >= self._next_scrub:
+            await self._in_writer(self._scrub)
 
     def close(self) -> None:
         self._opened.close()
 
     async def _write(self, work: Work[None]) -> None:
-        def write() -> None:
-            with self._writing(), self._connection.begin():
-                work(self._connection)
+        await self._in_writer(lambda: self._transact(work))
 
-        await asyncio.get_running_loop().run_in_executor(self._writer, write)
+    def _in_writer(self, work: Callable[[], None]) -> Awaitable[None]:
+        return asyncio.get_running_loop().run_in_executor(self._writer, work)
+
+    def _transact(self, work: Work[object]) -> None:
+        with self._writing(), self._connection.begin():
+            work(self._connection)
 
     async def _commit(self, change: Change) -> None:
         if change.only_appends:
@@ -93,10 +108,15 @@ class SqliteStore(Store):
             self._committer = self._committer or asyncio.create_task(self._commit_groups())
             await stored
             return
-        await self._write(lambda connection: sql.apply(connection, change))
-        if change.removes:
-            self._scrub_due = True
-            await self._write(self._scrub)
+
+        def apply(connection: sa.Connection) -> None:
+            sql.apply(connection, change)
+            if change.removes:
+                self._set_scrub_due(True)
+
+        await self._write(apply)
+        if change.erased is not None:
+            await self._in_writer(self._scrub)
 
     async def _commit_groups(self) -> None:
         """What arrives during one commit shares the next."""
@@ -116,10 +136,33 @@ class SqliteStore(Store):
             for _, stored in group:
                 stored.set_result(None)
 
-    def _scrub(self, connection: sa.Connection) -> None:
-        """Empties the write-ahead log of removed rows. If a backup is reading it, `check` will."""
-        busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-        self._scrub_due = bool(busy)
+    def _scrub(self) -> None:
+        """Clears the file of removed entries. Other writes wait for it.
+
+        `secure_delete` alone misses the copies that stay behind when rows move between pages.
+        VACUUM would do, but it would copy every image too.
+        """
+
+        def rewrite(connection: sa.Connection) -> None:
+            for statement in _REWRITE_ENTRIES:
+                connection.exec_driver_sql(statement)
+
+        def empty_the_wal(connection: sa.Connection) -> None:
+            # Busy while a backup reads it. Then `check` tries again.
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            self._set_scrub_due(bool(busy))
+
+        started = time.monotonic()
+        try:
+            self._transact(rewrite)
+            self._transact(empty_the_wal)
+        finally:
+            self._next_scrub = started + (time.monotonic() - started) / _SCRUB_SHARE
+
+    def _set_scrub_due(self, due: bool) -> None:
+        """Noted in the file too, so that the next server scrubs if this one dies first."""
+        self._connection.exec_driver_sql(f"PRAGMA user_version = {due:d}")
+        self._scrub_due = due
 
 
 def _check_known(path: Path) -> None:

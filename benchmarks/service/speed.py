@@ -1,0 +1,228 @@
+"""The service's speed, each figure as a ratio to a peer that is measured in turn with it."""
+
+import argparse
+import asyncio
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from statistics import median
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+
+import grpc
+import load
+import numpy as np
+import uvloop
+from load import Caller, percentiles
+
+from prefbandit_api.v1 import service_pb2, study_pb2
+from prefbandit_client import connect
+from support.ports import free_port
+from support.postgres import Postgres
+from support.process import ServerProcess
+
+ANSWERS = 300
+"""In each study, unless a benchmark says otherwise. The early ones cost most, since fits are due
+at geometric intervals."""
+
+
+def report(what, ratios, target):
+    print(f"  {what}: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}); {target}")
+
+
+async def optuna(server, stub, rounds):
+    """One caller's ask + tell, against Optuna's on SQLite with its random sampler."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    items, rng = load.item_ids(20), random.Random(0)
+
+    def our_step(study):
+        query = study.ask()
+        left, seconds = load.respond(query.left, query.right, len(items), rng)
+        study.tell(query, "left" if left else "right", seconds)
+
+    def their_step(study):
+        trial = study.ask()
+        trial.suggest_categorical("item", items)
+        study.tell(trial, rng.random())
+
+    def timed(step, study):
+        marks = [time.perf_counter()]
+        for _ in range(ANSWERS):
+            step(study)
+            marks.append(time.perf_counter())
+        return np.diff(marks)
+
+    ours, theirs = [], []
+    with connect(server.address, server.token) as service, tempfile.TemporaryDirectory() as folder:
+        storage, sampler = f"sqlite:///{folder}/optuna.db", optuna.samplers.RandomSampler(0)
+        for seed in range(rounds):
+            ours.append(
+                timed(our_step, service.create_study(items, max_answers=ANSWERS, seed=seed))
+            )
+            theirs.append(timed(their_step, optuna.create_study(storage=storage, sampler=sampler)))
+    for name, seconds in (("prefbandit", ours), ("Optuna", theirs)):
+        print(f"  {name}: {1 / np.mean(seconds):,.0f} ask + tell a second, {percentiles(seconds)}")
+    report("ratio", np.sum(theirs, 1) / np.sum(ours, 1), "to reach: 8 or more")
+
+
+async def callers(server, stub, rounds):
+    """32 callers on 32 studies, against an empty grpc.aio handler."""
+
+    async def run(stub, studies, pid):
+        crowd = [Caller(stub, server.token) for _ in studies]
+        cpu, started = load.cpu_seconds(pid), time.perf_counter()
+        await asyncio.gather(*map(Caller.answer, crowd, studies, [ANSWERS] * len(crowd)))
+        calls = np.concatenate([caller.seconds for caller in crowd])
+        rate = len(calls) / (time.perf_counter() - started)
+        return rate, calls, (load.cpu_seconds(pid) - cpu) / len(calls) * 1e6
+
+    address, runs = f"127.0.0.1:{free_port()}", {"prefbandit": [], "empty": []}
+    with subprocess.Popen([sys.executable, load.__file__, address], stdin=subprocess.PIPE) as empty:
+        async with load.stub_of(address) as empty_stub:
+            await run(empty_stub, [study_pb2.Study(item_count=2)], empty.pid)
+            for _ in range(rounds):
+                studies = [await Caller(stub, server.token).create(seed=n) for n in range(32)]
+                runs["prefbandit"].append(await run(stub, studies, server.pid))
+                runs["empty"].append(await run(empty_stub, studies, empty.pid))
+    for name, measured in runs.items():
+        rates, calls, cpu = zip(*measured, strict=True)
+        print(
+            f"  {name}: {median(rates):,.0f} calls a second, {percentiles(calls)};",
+            "CPU a call: {:.0f} µs in the server, {:.0f} µs in workers".format(*np.mean(cpu, 0)),
+        )
+    ratios = [ours[0] / theirs[0] for ours, theirs in zip(*runs.values(), strict=True)]
+    report("ratio", ratios, "to reach: 0.33 or more")
+
+
+async def compare(server, stub, rounds, sizes, target):
+    runs = {size: [] for size in sizes}
+    for seed in range(rounds):
+        for items, count in sizes:
+            caller = Caller(stub, server.token)
+            await caller.answer(await caller.create(items, seed), count)
+            runs[items, count].append(np.reshape(caller.seconds, (-1, 2)).sum(1))
+    for (items, count), seconds in runs.items():
+        print(
+            f"  {items:,} items, {count:,} answers: {np.sum(seconds) / rounds:.2f} s in all;",
+            f"ask + tell {percentiles(seconds)}",
+        )
+    small, large = (np.sum(seconds, 1) for seconds in runs.values())
+    report("ratio", large / small, target)
+
+
+async def answers(server, stub, rounds):
+    """10 times the answers."""
+    await compare(server, stub, rounds, [(20, 1_000), (20, 10_000)], "to reach: 15 or less")
+
+
+async def items(server, stub, rounds):
+    """From 100 to 1,000 items."""
+    await compare(server, stub, rounds, [(100, 1_000), (1_000, 1_000)], "to reach: 100 or less")
+
+
+async def beside(server, stub, rounds, disturbance, target):
+    """A small study's calls alone, and again while `disturbance` runs."""
+
+    async def small(seed):
+        caller = Caller(stub, server.token)
+        for n in range(3):
+            await caller.answer(await caller.create(seed=3 * seed + n), ANSWERS)
+        return caller.seconds
+
+    alone, disturbed = [], []
+    for seed in range(rounds):
+        alone.append(await small(seed))
+        task = asyncio.create_task(disturbance())
+        disturbed.append(await small(seed))
+        assert not task.done(), task.exception()
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+        # Whatever is still being computed must not slow the next round's baseline.
+        while await workers_are_busy(server):
+            pass
+    print(f"  alone: {percentiles(alone)}\n  beside it: {percentiles(disturbed)}")
+    report("ratio of p99", np.percentile(disturbed, 99, 1) / np.percentile(alone, 99, 1), target)
+
+
+async def workers_are_busy(server):
+    before = load.cpu_seconds(server.pid)[1]
+    await asyncio.sleep(0.2)
+    return load.cpu_seconds(server.pid)[1] > before
+
+
+async def refit(server, stub, rounds):
+    """A small study while a 1,000-item one is fitted again and again."""
+    caller = Caller(stub, server.token)
+    large, fits = await caller.create(1_000), []
+    await caller.answer(large, 1_000)
+
+    async def keep_refitting():
+        while True:
+            await caller.answer(large, 1)
+            await caller.call("GetResult", service_pb2.GetResultRequest(study_id=large.id))
+            fits.append(caller.seconds[-1])
+
+    await beside(server, stub, rounds, keep_refitting, "to reach: 3 or less")
+    print(f"  meanwhile: {len(fits)} fits, {percentiles(fits)}")
+
+
+async def flood(server, stub, rounds):
+    """A small study while 32 callers use another study's link as fast as they can."""
+    study = await Caller(stub, server.token).create()
+    link, refusals = Caller(stub, study.links.respondent_token), []
+
+    async def keep_asking(name):
+        request = service_pb2.NextQueryRequest(study_id=study.id, respondent=name)
+        while True:
+            try:
+                await link.call("NextQuery", request)
+            except grpc.RpcError as error:
+                if error.code() != grpc.StatusCode.RESOURCE_EXHAUSTED:
+                    raise
+                refusals.append(name)
+
+    async def keep_flooding():
+        await asyncio.gather(*(keep_asking(str(n)) for n in range(32)))
+
+    await beside(server, stub, rounds, keep_flooding, "no target")
+    print(f"  meanwhile on the link: {len(link.seconds):,} calls served, {len(refusals):,} refused")
+
+
+BENCHMARKS = {run.__name__: run for run in (optuna, callers, answers, items, refit, flood)}
+
+
+async def measure(server, names, rounds):
+    async with load.stub_of(server.address) as stub:
+        # A server starts its workers as it needs them, which takes each about a second.
+        caller = Caller(stub, server.token)
+        while len(server.workers()) < 4:
+            await asyncio.gather(*[caller.answer(await caller.create(), 7) for _ in range(16)])
+        while await workers_are_busy(server):
+            pass
+        for name in names:
+            print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+            await BENCHMARKS[name](server, stub, rounds)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=BENCHMARKS)
+    parser.add_argument("--rounds", type=int, default=3, help="a ratio is the median of so many")
+    parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        db = stack.enter_context(Postgres()).new_database() if arguments.postgres else None
+        server = stack.enter_context(ServerProcess(folder, db=db))
+        uvloop.run(measure(server, arguments.only or BENCHMARKS, arguments.rounds))
+
+
+if __name__ == "__main__":
+    main()
