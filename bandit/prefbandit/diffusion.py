@@ -119,7 +119,7 @@ def _unit_times(drift: Floats, rng: np.random.Generator) -> Floats:
     levy = -1.5 * np.log(capped) - 0.5 / capped + np.log(2 / np.pi) / 2
     kept = rng.random(t.shape) < np.exp(log_exit_density(capped) - levy)
     first = (kept.argmax(axis=0), np.arange(drift.size))
-    times, missing = t[first], ~kept[first]
+    times, missing = _floats(t[first]), ~kept[first]
     if missing.any():
         times[missing] = _unit_times(drift[missing], rng)
     return times
@@ -129,9 +129,10 @@ def _first_passages(drift: Floats, rows: int, rng: np.random.Generator) -> Float
     """Inverse Gaussian draws (Michael, Schucany and Haas), in a form that holds at drift 0."""
     half = rng.standard_normal((rows, drift.size)) ** 2 / 2
     rate = drift + half + np.sqrt(half * (2 * drift + half))
-    times: Floats = 1 / rate
+    times = _floats(1 / rate)
     late = rng.random(rate.shape) * (rate + drift) > rate
-    return np.divide(rate, drift**2, out=times, where=late)
+    np.divide(rate, drift**2, out=times, where=late)
+    return times
 
 
 def _strength(drift: ArrayLike, barrier: ArrayLike) -> Floats:

@@ -58,7 +58,7 @@ class DesignProblem:
         """The largest yᵀA(λ)⁻¹y."""
         x = self.queries.rows()
         gram = (x.T * (design * self.queries.listed(self.slopes))) @ x
-        return float(self.targets.norms(np.linalg.inv(gram + _RIDGE * np.eye(len(gram)))).max())
+        return float(self.targets.norms(_inverse(gram)).max())
 
     def solve_fast(self) -> Floats:
         """Multiplicative updates of the design, against a mixture μ of the worst-measured y.
@@ -71,10 +71,9 @@ class DesignProblem:
         if not targets.points.any():
             return _shares(queries.listed(design))
         mixture, push = _shares(targets.ones()), queries.ones()
-        ridge = _RIDGE * np.eye(queries.points.shape[1])
         upper, lower = np.inf, 0.0
         for step in range(_MOST_STEPS):
-            inverse = np.linalg.inv(queries.gram(design * self.slopes) + ridge)
+            inverse = _inverse(queries.gram(design * self.slopes))
             variances = targets.norms(inverse)
             worst = variances.max()
             if worst < upper:
@@ -128,6 +127,11 @@ class DesignProblem:
         if program.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
             raise NotConverged(f"cvxpy ended as {program.status}; use the fast solver")
         return _shares(np.maximum(design.value, 0))
+
+
+def _inverse(gram: Floats) -> Floats:
+    gram.flat[:: len(gram) + 1] += _RIDGE
+    return np.asarray(np.linalg.inv(gram))
 
 
 def _shares(weights: Floats) -> Floats:

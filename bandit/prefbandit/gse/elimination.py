@@ -22,8 +22,8 @@ class Rules:
     weak_preference: bool
     least_seconds: float
     """The floor on a query's mean decision time, which the estimators divide by."""
-    survivors: tuple[int, ...]
-    """How many items each phase starts with, and then 1."""
+    kept: tuple[int, ...]
+    """How many items each phase keeps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Standing:
 
     space: Space
     phases: int
+    survivors: int
     order: Ints
     """Every item, best first; so the survivors lead it."""
     utility: Floats
@@ -42,9 +43,9 @@ class Standing:
 
     @classmethod
     def at_start(cls, problem: Problem) -> "Standing":
-        space = Space.of(problem)
-        zeros = np.zeros(problem.size)
-        return cls(space, 0, _shuffled(problem.size, 0), zeros, np.zeros(space.points.shape[1]))
+        space, size = Space.of(problem), problem.size
+        theta = np.zeros(space.points.shape[1])
+        return cls(space, 0, size, _shuffled(size, 0), np.zeros(size), theta)
 
 
 def advance(start: Standing | Problem, phases: Sequence[Sequence[Row]], rules: Rules) -> Standing:
@@ -65,6 +66,7 @@ def estimate(start: Standing | Problem, phases: Sequence[Sequence[Row]], rules: 
 def _after(before: Standing, rows: Sequence[Row], rules: Rules) -> Standing:
     space, order = before.space, before.order.copy()
     if not rows:
+        # Skips eliminate nothing: the next phase that has a choice catches up.
         return replace(before, phases=before.phases + 1)
     answers = np.array(rows, dtype=np.float64)
     summary = _summarise(space.points, answers, rules.least_seconds)
@@ -76,7 +78,7 @@ def _after(before: Standing, rows: Sequence[Row], rules: Rules) -> Standing:
     # Ties go by the earlier phases, and failing that by a lot that the answers draw: never by id.
     if not before.informed:
         order = _shuffled(len(order), zlib.crc32(answers.tobytes()))
-    survivors = order[: rules.survivors[before.phases]].copy()
+    survivors = order[: before.survivors].copy()
     scores = _without_noise(space.points @ theta)[survivors]
     order[: len(survivors)] = survivors[np.argsort(-scores, kind="stable")]
 
@@ -84,7 +86,10 @@ def _after(before: Standing, rows: Sequence[Row], rules: Rules) -> Standing:
     utility = before.utility.copy()
     utility[survivors] = scores + ((utility[survivors] - scores).mean() if before.informed else 0)
     utility[order] = np.minimum.accumulate(utility[order])
-    return Standing(space, before.phases + 1, order, utility, theta, logit_theta, informed=True)
+    kept = rules.kept[before.phases]
+    return Standing(
+        space, before.phases + 1, kept, order, utility, theta, logit_theta, informed=True
+    )
 
 
 def _summarise(points: Floats, answers: Floats, least_seconds: float) -> Summary:

@@ -33,7 +33,7 @@ class PhasedLearner(Learner):
         run: Runner,
     ) -> None:
         self._rules = rules
-        self._phases = len(rules.survivors) - 1
+        self._phases = len(rules.kept)
         self._planned = budget_seconds / self._phases - buffer_seconds
         self._left = budget_seconds
         """Of the budget, when the open phase began."""
@@ -44,7 +44,10 @@ class PhasedLearner(Learner):
         self._start: Standing | Problem = problem
         self._eliminations = 0
         """How many of the closed phases `_start` takes in."""
-        self._open_phase()
+        self._rows: list[Row] = []
+        self._spent = 0.0
+        self._heard = False
+        self._plan: Plan | None = None
 
     def observe(self, observation: Observation) -> None:
         """An answer counts in the phase that is open when it arrives, whichever one asked."""
@@ -65,7 +68,7 @@ class PhasedLearner(Learner):
             squeezed = max(allowed, 0) < self._planned / 2
             self._closed.append(self._with_last_phase() if squeezed else self._rows)
             self._left -= self._spent
-            self._open_phase()
+            self._rows, self._spent, self._heard, self._plan = [], 0.0, False, None
 
     def propose(self, turn: Turn) -> Proposal:
         phase = len(self._closed)
@@ -73,8 +76,7 @@ class PhasedLearner(Learner):
             job = partial(advance, self._start, self._closed[self._eliminations :], self._rules)
             standing = self._run(job)
             self._start, self._eliminations = standing, phase
-            survivors = standing.order[: self._rules.survivors[phase]]
-            queries = standing.space.queries
+            queries, survivors = standing.space.queries, standing.order[: standing.survivors]
             self._plan = plan_for(queries, survivors, standing.logit_theta, self._solver, self._run)
         return Proposal(*self._plan.draw(turn.rng), phase)
 
@@ -93,9 +95,3 @@ class PhasedLearner(Learner):
     def _with_last_phase(self) -> list[Row]:
         """For a phase cut short, whose few answers must not overturn all of the last one's."""
         return (self._closed[-1] if self._closed else []) + self._rows
-
-    def _open_phase(self) -> None:
-        self._rows: list[Row] = []
-        self._spent = 0.0
-        self._heard = False
-        self._plan: Plan | None = None

@@ -92,7 +92,7 @@ class GSE(Method):
         default_solver = "cvxpy" if _within(problem, *CVXPY_BY_DEFAULT) else "fast"
         return PhasedLearner(
             problem,
-            Rules(self.estimator, weak_preference, least_seconds, tuple(survivors)),
+            Rules(self.estimator, weak_preference, least_seconds, tuple(survivors[1:])),
             budget_seconds=_budget(problem, limits),
             buffer_seconds=self.buffer_seconds,
             nondecision_seconds=self.nondecision_seconds,

@@ -33,7 +33,7 @@ class Space:
         columns, sizes, axes = np.linalg.svd(features / spread, full_matrices=False)
         spanned = sizes > 1e-7 * sizes[0]
         length = np.sqrt(problem.size / max(1, spanned.sum()))
-        to_weights = axes[spanned].T * (length / sizes[spanned]) / (unit * spread)[:, None]
+        to_weights = axes[spanned].T * (length / sizes[spanned]) / spread[:, None] / unit[:, None]
         return cls(kind(columns[:, spanned] * length), to_weights)
 
     @property
@@ -42,6 +42,6 @@ class Space:
 
 
 def _largest(features: Floats) -> Floats:
-    """Each column's largest magnitude, or 1 if it is all but 0."""
+    """Each column's largest magnitude, or ∞ for one that is all but 0, to divide it away."""
     largest = np.abs(features).max(axis=0)
-    return np.where(largest > 1e-200, largest, 1.0)
+    return np.where(largest > 1e-200, largest, np.inf)

@@ -24,7 +24,7 @@ def logistic_weight(drift: ArrayLike, barrier: ArrayLike) -> Floats:
 def ratio_variance(items: Floats, queries: Floats, theta: Floats, barrier: float) -> Floats:
     """Each item's asymptotic variance, exactly: least squares on values of variance 1/E[t]."""
     influence = items @ np.linalg.pinv(queries)
-    return influence**2 @ (1 / ratio_weight(queries @ theta, barrier))
+    return np.asarray(influence**2 @ (1 / ratio_weight(queries @ theta, barrier)))
 
 
 def ratio_variance_bound(items: Floats, queries: Floats, theta: Floats, barrier: float) -> Floats:

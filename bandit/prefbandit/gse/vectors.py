@@ -60,7 +60,7 @@ class Singles(Vectors):
         return self.points @ theta
 
     def norms(self, matrix: Floats) -> Floats:
-        return np.abs(np.vecdot(self.points @ matrix, self.points))
+        return np.asarray(np.abs(np.vecdot(self.points @ matrix, self.points)))
 
     def gram(self, weights: Floats) -> Floats:
         return (self.points.T * weights) @ self.points
@@ -90,7 +90,8 @@ class Differences(Vectors):
 
     def gram(self, weights: Floats) -> Floats:
         points = self.points
-        return 2 * points.T @ (weights.sum(axis=1)[:, None] * points - weights @ points)
+        pulls: Floats = weights.sum(axis=1)[:, None] * points - weights @ points
+        return 2 * points.T @ pulls
 
 
 def query_rows(points: Floats, left: Ints, right: Ints) -> Floats:

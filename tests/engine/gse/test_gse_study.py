@@ -185,7 +185,7 @@ def test_redundant_features_share_their_weight(solver, form):
 @pytest.mark.parametrize("solver", ["fast", "cvxpy"])
 @pytest.mark.parametrize("form", ["pair", "yes_no"])
 @pytest.mark.parametrize(
-    "column", [[0.0] * 8, [0.1] * 8, [1.0] * 4 + [0.0] * 4, [1e308, -1e308] * 4]
+    "column", [[0.0] * 8, [0.1] * 8, [1.0] * 4 + [0.0] * 4, [1.7e308] * 7 + [-1.7e308]]
 )
 def test_items_that_features_cannot_tell_apart_still_end_in_a_ranking(solver, form, column):
     features = pd.DataFrame({"kind": column}, index=IDS)
@@ -243,6 +243,14 @@ def test_a_phase_of_skips_keeps_what_was_learned():
     run(study, lambda _: ("skip", 1.0))
     pd.testing.assert_frame_equal(study.result().ranking, before.ranking)
     pd.testing.assert_series_equal(study.result().weights, before.weights)
+
+
+@pytest.mark.parametrize("favourite", IDS)
+def test_a_phase_of_skips_eliminates_nothing(favourite):
+    study = gse(form="yes_no", budget_seconds=180)
+    run(study, lambda _: ("skip", 60.0), most=1)
+    run(study, lambda query: ("yes" if query.left == favourite else "no", 1.0))
+    assert study.result().best == favourite
 
 
 def test_ties_between_items_favour_no_id():
