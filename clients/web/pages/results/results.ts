@@ -46,6 +46,7 @@ async function watchStudy(link: StudyLink): Promise<void> {
       showHistory(snapshot);
       showTimes(snapshot);
       respondents.show(respondentsContent(snapshot));
+      byId("loading").hidden = true;
       byId("board").hidden = false;
     }
     await nextPoll(Math.max(POLL_MS, REST_PER_WORK * (performance.now() - started)));
