@@ -218,17 +218,17 @@ class RemoteStudy:
     def _submit(
         self, query: pb.Query | str, choice: Choice, seconds: float | None, *, want_next: bool
     ) -> rpc.SubmitAnswerResponse:
-        whole = mapping.query_to(query) if isinstance(query, pb.Query) else None
-        query_id = None if isinstance(query, pb.Query) else checks.check_text("query", query)
         checks.check_option(f"choice in a {self.form} study", choice, CHOICES[self.form])
         request = rpc.SubmitAnswerRequest(
             study_id=self.id,
-            query=whole,
-            query_id=query_id,
             choice=mapping.choice_to(choice),
             seconds=mapping.seconds_to(checks.check_seconds(seconds)),
             want_next=want_next,
         )
+        if isinstance(query, pb.Query):
+            request.query.CopyFrom(mapping.query_to(query))
+        else:
+            request.query_id = checks.check_text("query", query)
         return cast(rpc.SubmitAnswerResponse, self._transport.call("SubmitAnswer", request))
 
 

@@ -131,10 +131,15 @@ def _id_column(table: Table) -> int:
 
 def _features(table: Table, taken: set[int | None]) -> dict[str, list[float]]:
     """Every other named column that holds numbers or flags. Columns of words are notes."""
+    columns = [(n, name) for n, name in enumerate(table.header) if n not in taken]
+    named = sum(bool(name) for _, name in columns)
+    checks.check_size(f"{table.name}: features", named, checks.MAX_FEATURES)
+    size = named * len(table.rows)
+    checks.check_size(f"{table.name}: items × features", size, checks.MAX_FEATURE_VALUES)
     features, unused = {}, []
-    for column, name in enumerate(table.header):
+    for column, name in columns:
         filled = [cell for row in table.rows if (cell := table.text(row, column))]
-        if column in taken or not filled:
+        if not filled:
             continue
         # Row numbers and a second id say nothing of an item.
         is_label = re.fullmatch(r"(Unnamed: \d+)?", name) or cells.name_key(name) in _ID_NAMES

@@ -1,5 +1,6 @@
 """`prefbandit study export`."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def _preferences(study: RemoteStudy) -> str:
     return text
 
 
-_FORMATS = {
+_FORMATS: dict[str, Callable[[RemoteStudy], str]] = {
     "csv": lambda study: files.answers_csv(study.answers()),
     "jsonl": lambda study: files.answers_jsonl(study.answers()),
     "preferences": _preferences,

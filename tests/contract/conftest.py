@@ -1,0 +1,36 @@
+"""Every test here runs on a local and a remote study, under both methods unless it names one."""
+
+from functools import partial
+
+import pytest
+
+import prefbandit as pb
+from prefbandit_client import connect
+
+METHODS = {"adaptive": pb.Adaptive(), "gse": pb.GSE(solver="fast")}
+
+
+@pytest.fixture(params=["local", "remote"])
+def create(request):
+    if request.param == "local":
+        yield pb.Study
+        return
+    server = request.getfixturevalue("server")
+    with connect(server.address, server.token) as service:
+        yield service.create_study
+
+
+@pytest.fixture(params=list(METHODS))
+def make(request, create):
+    return partial(create, method=METHODS[request.param])
+
+
+@pytest.fixture
+def adaptive(create):
+    """By the default method, unnamed."""
+    return create
+
+
+@pytest.fixture
+def gse(create):
+    return partial(create, method=METHODS["gse"])
