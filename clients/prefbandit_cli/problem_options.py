@@ -15,6 +15,7 @@ from prefbandit.settings import CHOICES
 from prefbandit.simulation import Problem, random_taste
 from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
 from prefbandit_cli.options import option_set
+from prefbandit_cli.output import say
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class ProblemOptions:
         if features is not None:
             # Checks that every item has a row, before they are picked out.
             Problem(dict.fromkeys(items, 0.0), features)
-            return Subject("own", 1, Problem.linear(features.loc[list(items)], self.theta))
+            problem = Problem.linear(features.loc[list(items)], self.theta)
+            weights = zip(features.columns, self.theta, strict=True)
+            say(f"True weights: {', '.join(f'{name} {weight:g}' for name, weight in weights)}")
+            return Subject("own", 1, problem)
         if len(self.theta) != len(items):
             raise InvalidInput(
                 f"theta has {len(self.theta)} values; without features, give one for each of the "

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from prefbandit import Adaptive, Result, Study, fit
 from prefbandit.bench import recorded
@@ -46,8 +45,7 @@ def wikisurvey_tasks(data: Path, runs: int, seed: int) -> list[Task]:
 
 def auc(higher: Sequence[float], lower: Sequence[float]) -> float:
     """The chance that a draw from `higher` is above one from `lower`. Ties count half."""
-    ranks = rankdata([*higher, *lower])[: len(higher)]
-    return float((ranks.mean() - (len(higher) + 1) / 2) / len(lower))
+    return float(np.sign(np.subtract.outer(higher, lower)).mean() + 1) / 2
 
 
 def _simulated(setting: Crowd, size: int, answers: int, seed: int, run: int) -> Iterator[Row]:

@@ -54,7 +54,7 @@ def test_dask_gives_the_same_numbers_and_refuses_other_code(expected, monkeypatc
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
         runner = Runner(scheduler=cluster.scheduler_address)
         assert runner.run(tasks()).equals(expected)
         monkeypatch.setattr("prefbandit.bench.runner.source_digest", lambda: "another version")

@@ -1,5 +1,4 @@
 import choix
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -69,9 +68,7 @@ def test_only_studies_that_stopped_count_toward_being_right():
 
 
 def test_auc_counts_pairs():
-    higher, lower = np.random.default_rng(0).integers(5, size=(2, 30))
-    gaps = higher[:, None] - lower[:20]
-    assert blind.auc(higher, lower[:20]) == pytest.approx((np.sign(gaps).mean() + 1) / 2)
+    assert blind.auc([0.9, 0.5, 0.2], [0.5, 0.1]) == pytest.approx(4.5 / 6)
 
 
 def test_equal_scores_predict_half():
