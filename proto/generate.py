@@ -8,6 +8,10 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+import reference
+
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = [f"prefbandit_api/v1/{name}.proto" for name in ("service", "study", "result")]
 
@@ -22,10 +26,16 @@ def generate() -> dict[Path, str]:
     with tempfile.TemporaryDirectory() as folder:
         protoc(f"--python_out={folder}", f"--mypy_out=quiet:{folder}", *SOURCES)
         protoc(f"--grpc_python_out={folder}", f"--mypy_grpc_out=quiet:{folder}", SOURCES[0])
-        return {
+        files = {
             ROOT / "proto" / path.relative_to(folder): path.read_text("utf-8")
             for path in Path(folder).rglob("*.py*")
         }
+        described = Path(folder, "descriptors")
+        protoc(f"--descriptor_set_out={described}", "--include_source_info", *SOURCES)
+        protos = {
+            file.name: file for file in FileDescriptorSet.FromString(described.read_bytes()).file
+        }
+    return files | {ROOT / "docs/api.md": reference.render([protos[name] for name in SOURCES])}
 
 
 def main() -> None:

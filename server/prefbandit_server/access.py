@@ -1,15 +1,15 @@
-"""Who a token belongs to, and how often a link's may be used."""
+"""Who a token belongs to."""
 
 import enum
 import hmac
 import re
 import secrets
-import time
 from dataclasses import dataclass, field
 
-from prefbandit import Overloaded, Unauthenticated
+from prefbandit import Unauthenticated
 from prefbandit_api.limits import MAX_LINK_MESSAGE_BYTES, MAX_MESSAGE_BYTES
-from prefbandit_server.limits import LINK_BURST_SECONDS
+from prefbandit_server.allowance import Allowance
+from prefbandit_server.limits import LINK_BULK_CALLS_AT_ONCE
 from prefbandit_server.storage import Record, Store
 
 ID = re.compile("[0-9a-f]{16}")
@@ -25,33 +25,14 @@ class Role(enum.Enum):
     RESULTS = "a results token"
 
 
-class Allowance:
-    """A token bucket."""
-
-    def __init__(self, per_second: float) -> None:
-        self._per_second = per_second
-        self._most = self._left = per_second * LINK_BURST_SECONDS
-        self._at = time.monotonic()
-
-    def spend(self) -> None:
-        now = time.monotonic()
-        self._left = min(self._most, self._left + (now - self._at) * self._per_second)
-        self._at = now
-        if self._left < 1:
-            raise Overloaded(
-                f"this link is past its limit of {self._per_second:,g} calls a second; "
-                "try again shortly"
-            )
-        self._left -= 1
-
-
 @dataclass(frozen=True)
 class Caller:
     role: Role
     token: str = field(default="", repr=False)
     study_id: str | None = None
     calls: Allowance | None = None
-    image_calls: Allowance | None = None
+    bulk_calls: Allowance | None = None
+    """For images and lists, whose responses are large."""
 
     @property
     def max_message_bytes(self) -> int:
@@ -93,7 +74,10 @@ class Access:
             tokens = {Role.RESPONDENT: record.respondent_token, Role.RESULTS: record.results_token}
             for role, current in tokens.items():
                 if _same(token, current):
-                    allowances = (Allowance(self._rate), Allowance(self._rate))
+                    allowances = (
+                        Allowance(self._rate),
+                        Allowance(self._rate, LINK_BULK_CALLS_AT_ONCE),
+                    )
                     return Caller(role, token, record.id, *allowances)
         raise _unknown()
 
@@ -103,7 +87,7 @@ def new_link_token(study_id: str) -> str:
 
 
 def _same(given: str, expected: str) -> bool:
-    return given.isascii() and hmac.compare_digest(given, expected)
+    return given.isascii() and hmac.compare_digest(given.encode(), expected.encode())
 
 
 def _unknown() -> Unauthenticated:

@@ -1,7 +1,7 @@
 """The server's own limits. Those of every study are in `prefbandit.checks`."""
 
 MAX_WAITING_CALLS = 2_000
-"""For one study."""
+"""For one study, and on one link."""
 
 MAX_LOG_ENTRIES = 2_000_000
 """Past this, a study issues no more queries. A query and its answer are an entry each."""
@@ -10,6 +10,7 @@ MAX_IMAGE_PIXELS = 50_000_000
 MAX_REQUEST_ID_LENGTH = 128
 
 LINK_CALLS_PER_SECOND = 1_000
-"""On one of a study's tokens, which a whole panel shares. Reading images is counted apart."""
+"""On one of a study's tokens, which a whole panel shares. Images and lists are counted apart."""
 
 LINK_BURST_SECONDS = 2.0
+LINK_BULK_CALLS_AT_ONCE = 2

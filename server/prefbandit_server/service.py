@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import nullcontext
 
 from google.protobuf.message import DecodeError, Message
 
@@ -15,6 +16,8 @@ from prefbandit_server.host import Host
 from prefbandit_server.observe import Metrics
 from prefbandit_server.storage import Store
 from prefbandit_server.workers import Workers
+
+_BULK = {"GetImage", "ListItems", "ListAnswers"}
 
 logger = logging.getLogger(__name__)
 
@@ -45,29 +48,19 @@ class Service:
         """Returns the response, or raises a `prefbandit.Error` that is fit for the caller."""
         caller = await self.authenticate(authorization, method)
         rpc, code, started = METHODS[method], "CANCELLED", time.perf_counter()
-        response: Message | None = None
+        subject: object = None
         self.in_flight += 1
         try:
-            try:
-                request = _admit(rpc, caller, request)
-                context = Context(caller, self._host, self._store, self.workers, self._public_url)
-                response = await rpc.handler(context, request)
-            except Error:
-                raise
-            except MemoryError:
-                logger.error("out of memory", extra={"fields": {"method": method}})
-                raise Overloaded("the server is out of memory; try later, or with less") from None
-            except Exception:
-                logger.exception("a call met a fault", extra={"fields": {"method": method}})
-                raise ServerFault("the server met a fault of its own; see its log") from None
-            code = "OK"
+            async with (caller.bulk_calls if method in _BULK else caller.calls) or nullcontext():
+                subject = request = _admit(rpc, caller, request)
+                response = await self._handle(rpc, caller, request)
+            code, subject = "OK", getattr(response, "study", request)
             return response
         except Error as error:
             code = to_status(error)[0]
             raise
         finally:
             self.in_flight -= 1
-            subject = getattr(response, "study", request)
             self._report(rpc, caller, subject, code, time.perf_counter() - started)
 
     async def check(self) -> bool:
@@ -84,6 +77,19 @@ class Service:
     async def close(self) -> None:
         self.workers.close()
         await self._host.finish()
+
+    async def _handle(self, rpc: Rpc, caller: Caller, request: Message) -> Message:
+        context = Context(caller, self._host, self._store, self.workers, self._public_url)
+        try:
+            return await rpc.handler(context, request)
+        except Error:
+            raise
+        except MemoryError:
+            logger.error("out of memory", extra={"fields": {"method": rpc.name}})
+            raise Overloaded("the server is out of memory; try later, or with less") from None
+        except Exception:
+            logger.exception("a call met a fault", extra={"fields": {"method": rpc.name}})
+            raise ServerFault("the server met a fault of its own; see its log") from None
 
     def _report(self, rpc: Rpc, caller: Caller, subject: object, code: str, seconds: float) -> None:
         self.metrics.count(rpc.name, code, seconds)
@@ -102,9 +108,6 @@ class Service:
 
 
 def _admit(rpc: Rpc, caller: Caller, request: Message | bytes) -> Message:
-    allowance = caller.image_calls if rpc.name == "GetImage" else caller.calls
-    if allowance is not None:
-        allowance.spend()
     if caller.role not in rpc.roles:
         needed = " or ".join(role.value for role in rpc.roles)
         raise PermissionDenied(f"{caller.role.value} can't call {rpc.name}; use {needed}")

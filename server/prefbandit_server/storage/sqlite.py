@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -15,6 +16,10 @@ from prefbandit import Conflict, InvalidInput
 from prefbandit_server.storage import migrate, sql
 from prefbandit_server.storage.base import READERS, Hold, Store, Work, cause_of
 from prefbandit_server.storage.rows import Change, Record, no_such_study
+
+# A commit costs more than a call. So when many callers are at work, it waits for more of them.
+_MANY_CALLERS = 4
+_GATHER_SECONDS = 0.004
 
 _SCRUB_SHARE = 0.01
 """Of the writer's time, for scrubbing after studies are deleted. An erasure does not wait."""
@@ -71,6 +76,7 @@ class SqliteStore(Store):
             self._opened = opened.pop_all()
         self._group: list[tuple[Change, asyncio.Future[None]]] = []
         self._committer: asyncio.Task[None] | None = None
+        self._recent_callers: deque[tuple[str, str | None]] = deque(maxlen=2 * _MANY_CALLERS)
         self._next_scrub = 0.0
 
     @asynccontextmanager
@@ -105,6 +111,7 @@ class SqliteStore(Store):
         if change.only_appends:
             stored = asyncio.get_running_loop().create_future()
             self._group.append((change, stored))
+            self._recent_callers.extend((change.record.id, e.respondent) for e in change.entries)
             self._committer = self._committer or asyncio.create_task(self._commit_groups())
             await stored
             return
@@ -121,6 +128,8 @@ class SqliteStore(Store):
     async def _commit_groups(self) -> None:
         """What arrives during one commit shares the next."""
         while self._group:
+            if len(set(self._recent_callers)) >= _MANY_CALLERS:
+                await asyncio.sleep(_GATHER_SECONDS)
             group, self._group = self._group, []
             await self._commit_group(group)
         self._committer = None

@@ -1,0 +1,31 @@
+import asyncio
+
+import pytest
+
+import prefbandit as pb
+from prefbandit_server.allowance import Allowance
+from prefbandit_server.limits import MAX_WAITING_CALLS
+
+
+def test_calls_wait_their_turn_up_to_a_cap_and_those_given_up_free_their_place():
+    async def main():
+        allowance, running = Allowance(per_second=10**6, at_once=2), []
+
+        async def call():
+            async with allowance:
+                running.append(1)
+                await asyncio.Event().wait()
+
+        for _ in range(2):
+            running.clear()
+            calls = [asyncio.create_task(call()) for _ in range(MAX_WAITING_CALLS)]
+            await asyncio.sleep(0)
+            assert len(running) == 2
+            assert not any(task.done() for task in calls)
+            with pytest.raises(pb.Overloaded):
+                await call()
+            for task in calls:
+                task.cancel()
+            await asyncio.wait(calls)
+
+    asyncio.run(main())
