@@ -24,12 +24,13 @@ class AnswerOptions:
         found = files.read_answers(paths, self.layout, self.item_files.dialect)
         for note in found.notes:
             say(note)
-        if (features := self.item_files.read_features()) is not None:
+        answered = {*found.answers["left"], *found.answers["right"].dropna()}
+        if (features := self.item_files.read_features(answered)) is not None:
             if found.features is not None:
                 raise InvalidInput("give --features or --left-features, not both")
             found = replace(found, features=features)
         if self.items is not None:
-            found = replace(found, items=self.item_files.read_ids(self.items))
+            found = replace(found, items=self.item_files.read_ids(self.items, answered))
         return found
 
 

@@ -1,5 +1,6 @@
 """The options that say how to read files of items and features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from prefbandit import files
 from prefbandit.files.cells import Mark
+from prefbandit.files.spelling import spelled_like
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import say
 
@@ -28,20 +30,22 @@ class ItemOptions:
     def read(self, path: Path) -> files.ItemList:
         """The items of the command's main file; `--features` takes the place of its own."""
         found = _noted(files.read_items(path, self.dialect, id_column=self.id_column))
-        return found if self.features is None else replace(found, features=self.read_features())
+        features = self.read_features(item.id for item in found.items)
+        return found if features is None else replace(found, features=features)
 
-    def read_features(self) -> pd.DataFrame | None:
+    def read_features(self, known: Iterable[str]) -> pd.DataFrame | None:
+        """`known` are the ids in the main file."""
         if self.features is None:
             return None
         dialect = replace(self.dialect, sheet=None)
-        return _noted(
-            files.read_features(self.features, dialect, id_column=self.id_column)
-        ).features
+        found = _noted(files.read_features(self.features, dialect, id_column=self.id_column))
+        ids = spelled_like((item.id for item in found.items), known)
+        return pd.DataFrame(found.features).set_axis(ids)
 
-    def read_ids(self, path: Path) -> list[str]:
+    def read_ids(self, path: Path, known: Iterable[str]) -> list[str]:
         dialect = replace(self.dialect, sheet=None)
         found = files.read_items(path, dialect, id_column=self.id_column, images=False)
-        return [item.id for item in _noted(found).items]
+        return spelled_like((item.id for item in _noted(found).items), known)
 
 
 def _noted(found: files.ItemList) -> files.ItemList:

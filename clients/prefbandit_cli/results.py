@@ -35,7 +35,8 @@ top_option = click.option(
 
 def print_result(result: Result) -> None:
     print_line(headline(result))
-    print_line(_basis(result))
+    if result.answers:
+        print_line(_basis(result))
     if result.ended:
         print_line(f"The study has ended: {ENDINGS[result.ended]}.")
     print_line()
@@ -72,9 +73,7 @@ def _basis(result: Result) -> str:
     if result.scope == "crowd":
         counted = int((~result.respondents["excluded"]).sum())
         return f"{spent} from {counted:,} respondents; it speaks of the crowd that they come from."
-    return (
-        f"{spent}; it speaks of one person." if result.answers else "The order means nothing yet."
-    )
+    return f"{spent}; it speaks of one person."
 
 
 def _print_respondents(result: Result) -> None:

@@ -67,6 +67,12 @@ def test_features_and_items_are_ranked_without_answers():
     )
 
 
+def test_a_features_file_may_store_its_accents_apart():
+    Path("answers.csv").write_text(ANSWERS.replace("tea", "thé"), "utf-8")
+    Path("features.csv").write_text("item,warm\nthe\u0301,1\nmilk,0.5\ngin,0\n", "utf-8")
+    assert run("fit", "answers.csv", "--features", "features.csv", "--json").json()["best"] == "thé"
+
+
 def test_names_stay_text_in_the_terminal_and_the_plot():
     Path("odd.csv").write_text(ANSWERS.replace("tea", "[red]$\\x{$").replace("gin", "\x1b[2J"))
     done = run("fit", "odd.csv", "--plot", "ranking.svg")

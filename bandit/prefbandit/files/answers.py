@@ -12,7 +12,7 @@ from prefbandit.answers import Answer, answer_table
 from prefbandit.errors import InvalidInput
 from prefbandit.files import cells
 from prefbandit.files.formats import Row
-from prefbandit.files.layout import Layout
+from prefbandit.files.layout import PRESETS, Layout
 from prefbandit.files.rows import Columns, RowReader
 from prefbandit.files.spelling import Lookalikes, unified
 from prefbandit.files.table import Dialect, Source, find_table, listed
@@ -67,6 +67,9 @@ class _AnswerFile:
         )
         names = set(map(cells.name_key, table.header))
         self._layout, _ = max(layouts, key=lambda candidate: match(candidate[1], names))
+        votes = PRESETS["allourideas"]
+        if votes.required() <= names:  # Invalid votes don't count, whatever columns are named.
+            self._layout = self._layout.within(votes.where)
         self._at = Columns(table, self._layout)
         is_export = self._at.query is not None and self._at.excluded is not None
         self.lookalikes: Lookalikes | None = self._layout.lookalikes or (

@@ -31,6 +31,7 @@ _NUMBER: dict[Mark, re.Pattern[str]] = {
     ".": _number_pattern(".", ","),
     ",": _number_pattern(",", "."),
 }
+_PLAIN_NUMBER = re.compile(r"-?\d{1,20}(?:\.\d*)?")
 _NOT_PART_OF_VALUE: dict[Mark, re.Pattern[str]] = {
     ".": re.compile(r"[,'’\s]"),
     ",": re.compile(r"[.'’\s]"),
@@ -104,6 +105,8 @@ class NumberReader:
 
     def __call__(self, cell: str) -> float | None:
         text = cell.strip()
+        if self.mark == "." and _PLAIN_NUMBER.fullmatch(text):
+            return float(text)
         if is_missing(text):
             return None
         marks = _marks_that_fit(text)

@@ -1,8 +1,10 @@
 """Items and their features: from a table, a plain list or a folder of images."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +20,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 
 _ID_NAMES = ("item", "items", "item id", "id", "name")
 """Names of the id column, likeliest first."""
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum|average|mean", re.IGNORECASE)
 _NUMBER_WITH_UNIT = re.compile(r"[^\w\s]{0,2}\s?\d[\d.,]*(\s?[^\w\s]{1,2}|\s\w{1,4})?")
 
 
@@ -110,6 +113,8 @@ def _from_table(table: Table, id_column: str | None, folder: Path | None) -> Ite
     _check_ids(table.name, [(table.place(row), table.text(row, key)) for row in table.rows])
     items = tuple(table.read_row(row, item) for row in table.rows)
     features = _features(table, {key, text, image})
+    if _ends_in_summary(items, features):
+        raise InvalidInput(f"{table.place(table.rows[-1])} sums up the rows above; remove it")
     index = pd.Index([item.id for item in items], name="item")
     return ItemList(items, pd.DataFrame(features, index) if features else None, table.notes)
 
@@ -118,11 +123,16 @@ def _id_column(table: Table) -> int:
     for name in _ID_NAMES:
         if (column := table.find(name)) is not None:
             return column
-    # The first column serves, if the first row is surely a header: words above numbers.
+    # Under a sure header, which is words above numbers, the first column of words serves;
+    # failing that, the nameless index that pandas and R write.
     first, *rest = table.header
-    above_numbers = any(cells.is_number(c) for row in table.rows[:1] for c in row.cells[1:])
-    if above_numbers and (not first or not any(map(cells.is_number, rest))):
-        return next(n for n in range(len(table.header)) if table.text(table.rows[0], n))
+    top = [table.text(row, n) for row in table.rows[:1] for n in range(len(table.header))]
+    if any(map(cells.is_number, top[1:])) and not (first and any(map(cells.is_number, rest))):
+        for column in range(len(top)):
+            if (filled := _filled(table, column)) and not all(map(_is_value, filled)):
+                return column
+        if not first:
+            return 0
     raise InvalidInput(
         f"{table.name} has no column 'item', and starts with {listed(table.header)}; add a header "
         "that has it, name the column with --id-column, or save a plain list as .txt"
@@ -138,8 +148,7 @@ def _features(table: Table, taken: set[int | None]) -> dict[str, list[float]]:
     checks.check_size(f"{table.name}: items × features", size, checks.MAX_FEATURE_VALUES)
     features, unused = {}, []
     for column, name in columns:
-        filled = [cell for row in table.rows if (cell := table.text(row, column))]
-        if not filled:
+        if not (filled := _filled(table, column)):
             continue
         # Row numbers and a second id say nothing of an item.
         is_label = re.fullmatch(r"(Unnamed: \d+)?", name) or cells.name_key(name) in _ID_NAMES
@@ -152,16 +161,18 @@ def _features(table: Table, taken: set[int | None]) -> dict[str, list[float]]:
     return features
 
 
+def _filled(table: Table, column: int) -> list[str]:
+    return [cell for row in table.rows if (cell := table.text(row, column))]
+
+
+def _is_value(cell: str) -> bool:
+    return cells.is_number(cell) or cells.flag(cell) is not None
+
+
 def _looks_numeric(filled: list[str]) -> bool:
     """Generous, so that a slip or a unit in a column of numbers is refused, not passed over."""
-    known = [cell for cell in filled if not cells.is_missing(cell)]
-    numeric = [
-        cell
-        for cell in known
-        if cells.is_number(cell)
-        or cells.flag(cell) is not None
-        or _NUMBER_WITH_UNIT.fullmatch(cell)
-    ]
+    known = list(islice(filterfalse(cells.is_missing, filled), 200))
+    numeric = [cell for cell in known if _is_value(cell) or _NUMBER_WITH_UNIT.fullmatch(cell)]
     return bool(known) and 2 * len(numeric) >= len(known)
 
 
@@ -177,6 +188,18 @@ def _feature_values(table: Table, column: int) -> list[float]:
         return float(found)
 
     return [table.read_row(row, value) for row in table.rows]
+
+
+def _ends_in_summary(items: tuple[Item, ...], features: dict[str, list[float]]) -> bool:
+    """The numbers must bear it out, since Total is also a cereal."""
+    if len(items) < 2 or not _SUMMARY.fullmatch(items[-1].id):
+        return False
+    return any(
+        math.isclose(last, sum(above) / count, rel_tol=0.01)
+        for *above, last in features.values()
+        for count in (1, len(above))
+        if last
+    )
 
 
 def _check_ids(name: str, ids_by_place: list[tuple[str, str]]) -> None:

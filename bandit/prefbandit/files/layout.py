@@ -73,6 +73,12 @@ class Layout:
         listed = (*self.left_features, *self.right_features, *self.where, *self.labels.values())
         return {name_key(name) for name in (*named, *listed) if name}
 
+    def within(self, where: Mapping[str, str]) -> "Layout":
+        """With these conditions too, but for the columns on which it has its own."""
+        own = set(map(name_key, self.where))
+        more = {name: value for name, value in where.items() if name_key(name) not in own}
+        return replace(self, where={**more, **self.where})
+
     def _over(self, base: "Layout") -> "Layout":
         given = {f.name: value for f in fields(self) if (value := getattr(self, f.name))}
         displaced = {
@@ -82,7 +88,7 @@ class Layout:
             if wins in given
         }
         codes = {value_key(code): word for code, word in {**base.codes, **self.codes}.items()}
-        merged = {"codes": codes, "where": {**base.where, **self.where}, "preset": None}
+        merged = {"codes": codes, "where": self.within(base.where).where, "preset": None}
         return replace(base, **{**displaced, **given, **merged})
 
 

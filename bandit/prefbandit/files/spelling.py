@@ -38,6 +38,13 @@ def unified(answers: list[Answer], lookalikes: Lookalikes | None) -> list[Answer
     ]
 
 
+def spelled_like(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """`names`, with each that only looks like a known id, from another file, spelled as that id."""
+    names, known = list(names), set(known)
+    unmatched = {_visible(name): name for name in sorted(known.difference(names))}
+    return [name if name in known else unmatched.pop(_visible(name), name) for name in names]
+
+
 def _respelled(what: str, ids: Iterable[str], lookalikes: Lookalikes | None) -> dict[str, str]:
     counts = Counter(ids)
     commonest_first = sorted(counts, key=lambda name: (-counts[name], name != _visible(name), name))

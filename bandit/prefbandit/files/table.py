@@ -124,7 +124,7 @@ def read_table(path: Source, columns: Sequence[str], dialect: Dialect | None = N
 
 
 def find_table(path: Source, score: Score, dialect: Dialect, data: bytes | None = None) -> Table:
-    """The table under the row with the best score; among equals, the widest and then the first."""
+    """The table under the row that looks most like its header."""
     name, notes = str(path), list[str]()
     data = formats.load(Path(path)) if data is None else data
     if formats.is_workbook(data):
@@ -132,7 +132,7 @@ def find_table(path: Source, score: Score, dialect: Dialect, data: bytes | None 
     else:
         grids = formats.text_grids(name, formats.decode(name, data, dialect.encoding, notes))
     candidates = [
-        ((score(set(map(cells.name_key, row.cells))), _width(row), -row.line), grid, row)
+        (_rank(row, score), grid, row)
         for grid in grids
         for row in islice(grid.preview(), 1 if grid.verbatim else HEADER_WITHIN_ROWS)
     ]
@@ -159,5 +159,8 @@ def _chosen_sheets(name: str, grids: list[Grid], sheet: str | None) -> list[Grid
     raise InvalidInput(f"{name} has no sheet {sheet!r}, only {listed([g.sheet for g in grids])}")
 
 
-def _width(row: Row) -> int:
-    return max((n for n, cell in enumerate(row.cells, start=1) if cell.strip()), default=0)
+def _rank(row: Row, score: Score) -> tuple[int, int, int, int]:
+    """Among equal scores the first row wins, unless it is a lone title; at zero, the widest."""
+    points = score(set(map(cells.name_key, row.cells)))
+    width = max((n for n, cell in enumerate(row.cells, start=1) if cell.strip()), default=0)
+    return points, min(width, 2) if points else width, -row.line, width

@@ -67,6 +67,12 @@ def test_items_and_features_come_back_exactly(saved, ids, text, value):
     pd.testing.assert_frame_equal(back.features, features, check_exact=True)
 
 
+def test_a_respondents_name_cannot_pass_for_the_header(saved):
+    answers = answer_table([Answer(";left;choice;;;;;;;x", "a", "b", "left", 1.0, "1", False)])
+    back = files.read_answers(saved(files.answers_csv(answers))).answers
+    pd.testing.assert_frame_equal(back, answers)
+
+
 def test_ordinary_text_is_left_alone_and_excel_is_told_of_utf8():
     assert files.csv_text(["a", "b"], [["'tis a-b", -1.5]]) == "a,b\r\n'tis a-b,-1.5\r\n"
     assert files.csv_text(["é"], []) == "\ufeffé\r\n"

@@ -28,7 +28,6 @@ def test_a_text_file_lists_an_item_on_each_line(saved, content):
     [
         "item,price,hot\n007,1.5,true\n7,-2,false\n",
         "Our drinks\n\nPrice;ID;Hot\n1,5;007;yes\n-2;7;no\n",
-        "drink,price,hot\n007,1.5,1\n7,-2,0\n",
         ",price,hot\n007,1.5,1\n7,-2,0\n",
         ",item,id,brand,price,hot\n0,007,31,Acme,1.5,1\n1,7,32,Best,-2,0\n",
         '{"item": "007", "price": 1.5, "hot": true}\n{"item": 7, "price": -2, "hot": false}\n',
@@ -71,6 +70,8 @@ def test_a_folder_of_images(saved, tmp_path):
     [
         ("tea\nmilk\ncocoa\n", "has no column 'item'"),
         ("tea,1\nmilk,2\n", "has no column 'item'"),
+        ("price,sugar\n1.5,0\n2,1\n", "has no column 'item'"),
+        ("item,price\ntea,1\nmilk,2\nTotal,3\n", "line 4 sums up the rows above"),
         ("item\n", "lists no items"),
         ("item\ntea\nmilk\ntea\n", "line 4: item 'tea' is listed twice"),
         ("item,price\ntea,1\n,2\n", "line 3: the item has no id"),
@@ -86,6 +87,13 @@ def test_a_folder_of_images(saved, tmp_path):
 def test_a_bad_table_says_why(saved, content, cause):
     with pytest.raises(pb.InvalidInput, match=re.escape(cause)):
         read_items(saved(content))
+
+
+@pytest.mark.parametrize(
+    "content", ["cereal,price\nOats,1\nTotal,4", ",cereal,price\n0,Oats,1\n1,Total,4"]
+)
+def test_the_first_column_of_words_holds_the_ids(saved, content):
+    assert read_items(saved(content)).features.price.to_dict() == {"Oats": 1, "Total": 4}
 
 
 def test_the_id_column_can_be_named(saved):

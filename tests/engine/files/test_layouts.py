@@ -59,15 +59,16 @@ def test_winners_are_dealt_to_both_sides_so_that_nobody_looks_like_a_clicker(sav
 
 
 def test_all_our_ideas_keeps_sides_and_leaves_out_invalid_votes(saved):
-    found = read(
-        saved(
-            "Session ID,Winner ID,Winner Text,Loser ID,Loser Text,Left Choice ID,Right Choice ID,"
-            "Response Time (s),Missing Response Time Explanation,Valid\n"
-            "1,10,Parks,11,Buses,11,10,2.5,,TRUE\n"
-            "1,11,Buses,10,Parks,11,10,0.4,,FALSE\n"
-            "2,12,Buses,11,Buses,12,11,NA,Clock skew,TRUE\n"
-        )
+    path = saved(
+        "Session ID,Winner ID,Winner Text,Loser ID,Loser Text,Left Choice ID,Right Choice ID,"
+        "Response Time (s),Missing Response Time Explanation,Valid\n"
+        "1,10,Parks,11,Buses,11,10,2.5,,TRUE\n"
+        "1,11,Buses,10,Parks,11,10,0.4,,FALSE\n"
+        "2,12,Buses,11,Buses,12,11,NA,Clock skew,TRUE\n"
     )
+    found = read(path)
+    assert len(read(path, winner="Winner ID", loser="Loser ID").answers) == 2
+    assert listed(read(path, where={"valid": "false"}), "seconds") == [[0.4]]
     assert listed(found, "respondent", "left", "right", "choice", "seconds") == [
         ["1", "Buses (11)", "Parks", "right", 2.5],
         ["2", "Buses (12)", "Buses (11)", "left", None],
