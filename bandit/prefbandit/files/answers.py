@@ -92,8 +92,10 @@ class _AnswerFile:
     def _selected(self) -> list[Row]:
         table, rows = self.table, self.table.rows
         for name, value in self._layout.where.items():
-            column, key = table.column(name), cells.value_key(value)
-            fits = [cells.value_key(table.text(row, column)) == key for row in rows]
+            column = table.column(name)
+            key = str if column in (self._at.respondent, *self._at.items) else cells.value_key
+            wanted = key(value)  # Ids must match exactly, other values as codes do.
+            fits = [key(table.text(row, column)) == wanted for row in rows]
             others = [row for row, fit in zip(rows, fits, strict=True) if not fit]
             self._leave_out(others, f"whose {name} is not {value}")
             rows = [row for row, fit in zip(rows, fits, strict=True) if fit]

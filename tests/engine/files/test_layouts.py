@@ -118,6 +118,11 @@ def test_sides_that_are_described_by_features(saved):
     assert "left out 1 row with equal sides (line 3)" in found.notes[0]
 
 
+def test_rows_are_picked_by_codes_in_any_case_and_by_ids_exactly(saved):
+    path = saved("respondent,left,choice,ok\nBob,a,yes,TRUE\nbob,b,yes,True\nbob,c,yes,false\n")
+    assert listed(read(path, where={"respondent": "bob", "ok": "true"}), "left") == [["b"]]
+
+
 def test_what_is_assumed_is_said(saved):
     notes = " ".join(read(saved("left,right,choice,rt,subj\na,b,left,900,1\n")).notes)
     assert "no times" in notes
