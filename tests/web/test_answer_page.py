@@ -127,7 +127,7 @@ def test_the_clock_starts_after_the_pictures_and_stops_at_the_events_own_time(cr
     held[1].continue_()
 
     options(page)
-    page.evaluate("new Promise(requestAnimationFrame)")
+    page.screenshot()  # Returns once a frame has been drawn.
     shown = time.time()
     # The key is stamped now, as by a keyboard, and reaches the page a second later.
     pressed = time.time() + 0.1

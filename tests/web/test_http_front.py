@@ -2,8 +2,13 @@
 
 import gzip
 import json
+import os
+import re
+import shutil
+import subprocess
 from dataclasses import asdict
 from http.client import HTTPConnection
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -68,6 +73,20 @@ def test_a_whole_study_in_json(server, rpc):
     changed = post(server, "SubmitAnswer", study | answer | {"seconds": "2s"})
     assert (changed.status, changed.json["code"]) == (409, "already_exists")
     assert changed.headers["trailer-prefbandit-error"] == "Conflict"
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_manuals_curl_commands(server, create):
+    study = create()
+    manual = (Path(__file__).parents[2] / "docs/pages.md").read_text(encoding="utf-8")
+    script = re.search(r"```sh\n(call\(\).*?)```", manual, re.DOTALL)[1]
+    names = {"URL": server.http_url, "PREFBANDIT_TOKEN": server.token, "STUDY": study.id}
+    environment = {"PATH": os.environ["PATH"], **names}
+    output = subprocess.check_output(["sh", "-ec", script], env=environment, text=True)
+    created, asked, _, result, _, row = output.splitlines()
+    assert json.loads(created)["study"]["itemCount"] == 2
+    assert json.loads(result)["result"]["best"] == json.loads(asked)["query"]["left"]
+    assert ",left,1.4," in row
 
 
 def test_a_misspelled_field_is_refused_and_stores_nothing(server, create):

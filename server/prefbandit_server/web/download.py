@@ -1,6 +1,7 @@
 """A study's answers as the CSV file that `prefbandit study export` writes."""
 
 import asyncio
+from typing import cast
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -18,9 +19,12 @@ async def download_answers(service: Service, request: Request) -> Response:
     answers: list[study_pb2.Answer] = []
     while True:
         try:
-            page = await service.call("ListAnswers", listing, request.headers.get("authorization"))
+            response = await service.call(
+                "ListAnswers", listing, request.headers.get("authorization")
+            )
         except Error as error:
             return refusal(error)
+        page = cast(service_pb2.ListAnswersResponse, response)
         answers.extend(page.answers)
         if not page.next_page_token:
             return Response(await asyncio.to_thread(_csv, answers), media_type="text/csv")
