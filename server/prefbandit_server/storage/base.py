@@ -129,9 +129,9 @@ def microseconds_now() -> int:
     return time.time_ns() // 1_000
 
 
-def cause_of(error: sa.exc.DBAPIError) -> str:
+def cause_of(error: Exception) -> str:
     """Only the first line, since PostgreSQL's further ones can quote a row."""
-    return str(error.orig).partition("\n")[0]
+    return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
 @contextmanager
@@ -140,11 +140,12 @@ def unavailable_on_failure() -> Iterator[None]:
         yield
     except sa.exc.IntegrityError:
         raise
-    except sa.exc.DBAPIError as error:
+    except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        cause = getattr(error, "orig", error)
         logger.error("the database failed", extra={"fields": {"cause": cause_of(error)}})
         if (
-            getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-            or getattr(error.orig, "sqlstate", None) == _POSTGRES_DISK_FULL
+            getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            or getattr(cause, "sqlstate", None) == _POSTGRES_DISK_FULL
         ):
             raise StorageFull("the server's disk is full; repeat the call later") from None
         raise Unavailable("the server can't use its database; repeat the call shortly") from None

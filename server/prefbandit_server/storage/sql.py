@@ -1,7 +1,7 @@
 """Every statement, for both databases. The caller owns the connection and the transaction."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -63,17 +63,16 @@ def create(connection: sa.Connection, change: Change, key: RequestKey | None) ->
     apply(connection, change)
 
 
-def append(connection: sa.Connection, changes: Sequence[Change]) -> None:
-    """Stores the entries and summaries of any number of studies in two statements."""
+def appends(changes: Sequence[Change]) -> Iterator[tuple[sa.UpdateBase, list[dict[str, Any]]]]:
+    """The statements, with their rows, that store the entries and summaries of any studies."""
     rows = [
         {"study_id": change.record.id, **entry._asdict()}
         for change in changes
         for entry in change.entries
     ]
     if rows:
-        connection.execute(_INSERT_ENTRY, rows)
-    summaries = [{"study": change.record.id, **_summary(change.record)} for change in changes]
-    connection.execute(_UPDATE_RECORD, summaries)
+        yield _INSERT_ENTRY, rows
+    yield _UPDATE_RECORD, [{"study": c.record.id, **_summary(c.record)} for c in changes]
 
 
 def apply(connection: sa.Connection, change: Change) -> None:
@@ -89,7 +88,8 @@ def apply(connection: sa.Connection, change: Change) -> None:
         connection.execute(_UPDATE_RECORD, {"study": study_id, **_settings(change.record)})
     for image_id in change.images:
         _take_image(connection, study_id, image_id)
-    append(connection, [change])
+    for statement, rows in appends([change]):
+        connection.execute(statement, rows)
 
 
 def add_image(
