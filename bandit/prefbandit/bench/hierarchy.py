@@ -1,7 +1,7 @@
 """Wang and Zaman's model, fitted to crowds simulated at the sizes and values of their Table 3."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from prefbandit.bench.tasks import Row, Task, seeded, study_seed
 from prefbandit.cet import nuts
 from prefbandit.cet.model import FULL, PARAMETERS
 from prefbandit.cet.priors import PriorName
-from prefbandit.cet.sampling import Options, Sampler
+from prefbandit.cet.sampling import Sampler
 
 CROWDS = {"students": (cet.STUDENTS, 42, 4), "workers": (cet.WORKERS, 164, 6)}
 """The population, respondents and polls."""
@@ -85,7 +85,7 @@ def separation(runs: pd.DataFrame) -> pd.DataFrame:
         coin = pd.Series(seeded(0, str(run)).integers(2, size=len(crowds)), index=table.index)
         for name, columns in _FEATURES.items():
             found = {
-                source: cet.jaccard(crowds, cet.segments(table[source][columns]))
+                source: cet.jaccard(crowds, cet.segments(table[[(source, c) for c in columns]]))
                 for source in ("estimate", "truth")
             }
             rows.append({"features": name, **found, "chance": cet.jaccard(crowds, coin)})
@@ -93,23 +93,27 @@ def separation(runs: pd.DataFrame) -> pd.DataFrame:
     return summarize(pd.DataFrame(rows, columns=["features", *scores]), ["features"], scores)
 
 
-def _simulate(crowd: str, rng: np.random.Generator) -> tuple[cet.Simulated, Sequence[pd.DataFrame]]:
+def _simulate(
+    crowd: str, rng: np.random.Generator
+) -> tuple[cet.Simulated, pd.DataFrame, pd.DataFrame]:
     """Everyone answers every pair twice: once to fit, at the paper's size, and once held out."""
     population, respondents, polls = CROWDS[crowd]
     truth = cet.simulate(population, respondents=respondents, polls=polls, repeats=2, seed=rng)
     answers = truth.answers
     pairs = np.sort(answers[["left", "right"]].to_numpy(), axis=1)
     again = answers[["respondent", "poll"]].assign(a=pairs[:, 0], b=pairs[:, 1]).duplicated()
-    return truth, (answers[~again], answers[again])
+    return truth, answers[~again], answers[again]
 
 
 def _recover(crowd: str, run: int, seed: int, prior: PriorName, baselines: bool) -> Iterator[Row]:
     rng = seeded(seed, crowd, run)
-    truth, (answers, held_out) = _simulate(crowd, rng)
-    options = Options(prior=prior, chains=2, warmup=200, seed=study_seed(rng), progress=False)
+    truth, answers, held_out = _simulate(crowd, rng)
+    sample = partial(
+        cet.sample, prior=prior, chains=2, warmup=200, seed=study_seed(rng), progress=False
+    )
     for model in cet.MODELS if baselines else [FULL]:
         started = time.process_time()
-        draws = cet.sample(answers, model, draws=800 if model == FULL else 400, **options)
+        draws = sample(answers, model, draws=800 if model == FULL else 400)
         row = {
             "kind": "fit",
             "name": model,
@@ -147,7 +151,7 @@ def _estimates(fit: cet.Fit, truth: cet.Simulated, population: cet.Population) -
 def _race(crowd: str, run: int, seed: int, sampler: Sampler) -> Iterator[Row]:
     """Each sampler's default three chains, warm-up included, on the same posterior."""
     rng = seeded(seed, crowd, run)
-    _, (answers, _) = _simulate(crowd, rng)
+    _, answers, _ = _simulate(crowd, rng)
     nuts.extra()
     started = time.process_time()
     draws = cet.sample(

@@ -13,8 +13,8 @@ from prefbandit.arrays import Floats
 from prefbandit.cet.model import EPSILON, FULL, Bias, Model
 from prefbandit.cet.polls import Polls
 
-# |Δ|^2γ has a cusp at Δ = 0, where its slope is unbounded. Within this distance the slope is
-# tapered. The density stays exact, and so does NUTS, which needs the gradient only to propose.
+# |Δ|^2γ has a cusp at Δ = 0, and among many items some pair always sits on it, which stalls NUTS.
+# Fits use (Δ² + 0.01²)^γ, which differs only for pairs within about a point of an even split.
 _CUSP = 0.01
 _TINY = 1e-300
 
@@ -101,7 +101,7 @@ class Likelihood:
             by_log_ease = by_trait[1] * ease
             by_trait[2] = by_log_ease * log_contrast
             contrast = 2 * share - 1
-            steepness = contrast * (1 - contrast**2) / np.maximum(contrast**2, _CUSP**2)
+            steepness = contrast * (1 - contrast**2) / (contrast**2 + _CUSP**2)
             by_gap += np.bincount(self._outcome, by_log_ease * own[2]) * steepness
         else:
             by_log_stage[0] += by_log_stage[1] * latency / (latency + scale)
@@ -127,8 +127,8 @@ class Likelihood:
         return expit(log_utilities[self._winner] - log_utilities[self._loser])
 
     def _ease(self, share: Floats, gamma: Floats) -> tuple[Floats, Floats]:
-        """|Δ|^2γ and log Δ², by answer."""
-        log_contrast = np.log((2 * share - 1) ** 2 + _TINY)[self._outcome]
+        """|Δ|^2γ and log Δ², by answer, with the cusp rounded off."""
+        log_contrast = np.log((2 * share - 1) ** 2 + _CUSP**2)[self._outcome]
         return np.exp(gamma * log_contrast), log_contrast
 
     def _odds(self, share: Floats, traits: Floats) -> tuple[Floats, Floats | float]:

@@ -8,9 +8,9 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 
-from prefbandit.cet.plots import BLUE, GREY, ORANGE, label, new_axes
+from prefbandit.cet.plots import BLUE, GREY, ORANGE, label, new_axes, segment_scatter
 
 
 def ranking(change: pd.DataFrame) -> Figure:
@@ -34,6 +34,18 @@ def engagement(people: pd.DataFrame) -> Figure:
     axes.set(ylim=(-0.04, 1.04), ylabel="engagement", xlabel="respondents, least engaged first")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", integer=True)
+    return figure
+
+
+def segments(people: pd.DataFrame, found: "pd.Series[int]") -> Figure:
+    shown = people[["median_seconds", "engagement"]]
+    figure = segment_scatter(shown, "segment " + found.astype(str))
+    axes = figure.axes[0]
+    axes.set(xscale="log", xlabel="median seconds", ylim=(-0.04, 1.04))
+    axes.minorticks_off()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 

@@ -11,7 +11,7 @@ from prefbandit.cet.table import NOTHING, choice_table
 from prefbandit.fitting import checked_rows
 from prefbandit.result import Result
 
-VERDICTS = ("blind", "doubtful", "probably engaged", "engaged")
+VERDICTS = ("blind", "doubtful", "unclear", "probably engaged", "engaged")
 
 
 class TimeCheck(NamedTuple):
@@ -73,6 +73,7 @@ def respondent_table(answers: pd.DataFrame, result: Result) -> pd.DataFrame:
         "blind": table["engagement_high"] < 0.5,
         "doubtful": table["engagement"] < 0.5,
         "engaged": table["engagement_low"] > 0.5,
+        "unclear": table["engagement"] < 0.75,
     }
     table["verdict"] = np.select(list(cases.values()), list(cases), "probably engaged")
     return table.loc[result.respondents.sort_values("engagement", kind="stable").index]

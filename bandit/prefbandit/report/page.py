@@ -90,7 +90,7 @@ def _ranking(weighted: Result, unweighted: Result, fits: Sequence[cet.Fit]) -> S
         "unweighted": unweighted,
         "rows": list(change.itertuples()),
         "moved": np.count_nonzero(change["gained"]),
-        "farthest": change.loc[change["gained"].abs().idxmax()],
+        "farthest": change["gained"].abs().max(),
         "plotted": _PLOTTED_ITEMS,
         "plot": figures.ranking(change.head(_PLOTTED_ITEMS)),
         "entropy_plot": plots.bars(entropies, "entropy of the utilities", np.log(len(change))),
@@ -159,10 +159,6 @@ def _segments(
     }
 
     found = cet.segments(table[["engagement", "pace"]])
-    shown = people[["median_seconds", "engagement"]].rename(columns=_words)
-    plot = plots.segment_scatter(shown, "segment " + found.astype(str))
-    plot.axes[0].set_xscale("log")
-    plot.axes[0].xaxis.set_major_formatter("{x:g}")
     summary = people.groupby(found).agg(
         respondents=("answers", "size"),
         engagement=("engagement", "mean"),
@@ -170,7 +166,7 @@ def _segments(
     )
     return {
         "rows": list(summary.itertuples()),
-        "plot": plot,
+        "plot": figures.segments(people, found),
         "min_answers": _MIN_OWN_ANSWERS,
         "grouped": None if groups is None else len(known),
         "scores": scores,

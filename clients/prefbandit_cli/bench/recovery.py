@@ -12,7 +12,7 @@ from prefbandit_cli.bench._suite import Bench, runs_option, suite
 @click.option(
     "--compared",
     type=click.IntRange(0),
-    default=4,
+    default=3,
     metavar="N",
     help="Fit the two baseline models too in each crowd's first N runs.",
 )

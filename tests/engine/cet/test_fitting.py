@@ -92,7 +92,7 @@ def test_tables_and_scores_at_the_truth_are_the_closed_forms(crowd):
     )
     share = np.where(answers["choice"] == "left", left, right) / (left + right)
     tau, *others = crowd.respondents.loc[answers["respondent"], list(PARAMETERS)].to_numpy().T
-    decision = cet.mean_decision_seconds(share, *others)
+    decision = cet.mean_decision_seconds((1 + np.hypot(2 * share - 1, 0.01)) / 2, *others)
     expected = np.log(cet.choice_probability(share, others[1]))
     expected += cet.time_log_density(answers["seconds"], tau, decision)
 

@@ -66,7 +66,8 @@ def naive_by_respondent(polls, point, bias):
                 share, epsilon, bias if polls.is_nothing[loser] else None
             )
         full = len(traits) == 3
-        decision = cet.mean_decision_seconds(share, scale, *traits) if full else tau + scale
+        rounded = (1 + np.hypot(2 * share - 1, 0.01)) / 2
+        decision = cet.mean_decision_seconds(rounded, scale, *traits) if full else tau + scale
         totals[who] += np.log(chance) + np.nan_to_num(cet.time_log_density(seconds, tau, decision))
     return totals
 
