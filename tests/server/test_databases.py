@@ -77,6 +77,21 @@ def test_a_refused_file_keeps_every_byte(tmp_path):
     assert path.read_bytes() == before
 
 
+def test_a_file_left_in_the_middle_of_a_transaction_opens(tmp_path):
+    """As by a server killed at its first start, before the file has a write-ahead log."""
+    path = shutil.copy(RELEASED[-1], tmp_path / "killed.db")
+    script = (
+        "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]);"
+        "db.execute('PRAGMA cache_size = 1');"
+        "db.execute('UPDATE images SET data = zeroblob(1000000)'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", script, path], check=True)
+    assert Path(f"{path}-journal").exists()
+    open_store(str(path)).close()
+    with connect(str(path)) as connection:
+        assert connection.scalar(sa.text("SELECT max(length(data)) FROM images")) < 1_000
+
+
 def test_another_programs_database_is_refused(db):
     with connect(db) as connection:
         connection.execute(sa.text("CREATE TABLE studies (name TEXT)"))

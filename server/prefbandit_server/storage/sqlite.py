@@ -58,7 +58,9 @@ class SqliteStore(Store):
                 path.touch(mode=0o600)
             try:
                 opened.enter_context(FileLock(f"{path}.lock", timeout=0, thread_local=False))
-                _check_known(path)
+                # A reader can't roll back a journal. `upgrade` checks again in any case.
+                if not Path(f"{path}-journal").exists():
+                    _check_known(path)
                 super().__init__(_engine(path))
                 opened.callback(super().close)
                 self._connection = opened.enter_context(self._engine.connect())
