@@ -145,12 +145,11 @@ def answer_by_script(url: str, answers: int, rng: np.random.Generator) -> pd.Dat
 @click.option("--seed", default=0, show_default=True)
 def main(answers: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
-    # So many that most queries wait for a picture that the page has not seen.
     items = [pb.Item(f"picture {n}", image=photograph(rng)) for n in range(2 * answers)]
     with running_server() as server, connect(server.address, server.token) as service:
-        study = service.create_study(
-            items, max_answers=answers, page=Page(answers_per_respondent=0)
-        )
+        # Ranking this many items keeps bringing pictures that the page has yet to download.
+        page = Page(answers_per_respondent=0)
+        study = service.create_study(items, top="all", max_answers=answers, page=page)
         truth = answer_by_script(study.respondent_url, answers, rng)
         recorded = study.answers()
     if list(recorded.choice) != list(truth.choice) or recorded.seconds.isna().any():
@@ -171,6 +170,8 @@ def main(answers: int, seed: int) -> None:
     }
     click.echo("Recorded minus true response time, in ms")
     click.echo(pd.DataFrame.from_dict(table, orient="index").round(1).to_string())
+    seen_before = recorded[["left", "right"]].stack().duplicated().groupby(level=0).all()
+    click.echo(f"Queries with a picture to download: {(~seen_before).sum()}")
     click.echo(f"Median wait for the next query, which must not count: {truth.wait.median():.2f} s")
 
 

@@ -43,5 +43,5 @@ export function respondentsContent({ study, respondents }: Snapshot): Content<Re
 function flag({ excluded, engagementHigh = 1 }: Respondent): HTMLElement | false {
   if (excluded) return html("span", { class: "pill" }, "Excluded");
   // Only when the whole interval is low: an uncertain score accuses nobody.
-  return engagementHigh < 0.5 && html("span", { class: "pill doubt" }, "Low");
+  return engagementHigh <= 0.5 && html("span", { class: "pill doubt" }, "Low");
 }
