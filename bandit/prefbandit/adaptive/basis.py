@@ -53,7 +53,8 @@ def _components(features: Floats) -> tuple[Floats, Floats]:
     left, singular, right = np.linalg.svd(centred * rescale, full_matrices=False)
     rank = min(int((singular > 1e-6 * singular[0]).sum()), MAX_COMPONENTS)
     left, singular, right = left[:, :rank], singular[:rank], right[:rank]
-    # With nearly as many features as items, whitening would make all items equally unlike.
-    lengths = np.ones(rank) if not wide and 2 * rank <= items else singular
+    # Standardised features make a prior too sure that their minor directions don't matter, and
+    # whitened ones forget that those usually matter less. This is half way between.
+    lengths = singular if wide else np.sqrt(singular)
     lengths = lengths * np.sqrt(items / (lengths @ lengths or 1.0))
     return left * lengths, (rescale / unit)[:, None] * right.T * (lengths / singular)

@@ -47,10 +47,13 @@ def choice_likelihoods(
     return np.log(either), considered / either
 
 
-def haste(pace: Floats) -> Floats:
-    """Log odds by kind from being far quicker than the crowd: at most those of three choices."""
-    odds = 1 + 7 * expit((-pace - np.log(3)) / 0.25)
-    log_odds: Floats = np.log(odds)[:, None] * _BLIND
+def haste(pace: Floats, answers: Floats) -> Floats:
+    """Log odds by kind from being over three times as quick as the crowd.
+
+    Few who look are, so it counts; but consistent choices soon outweigh it.
+    """
+    odds = 1 + 40 * expit((-pace - np.log(3)) / 0.15)
+    log_odds: Floats = np.minimum(np.log(odds), 0.25 * answers)[:, None] * _BLIND
     return log_odds
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.blocks import Blocks, make_blocks
@@ -89,6 +90,8 @@ class Solution(NamedTuple):
     """Of what each term is on, shaped like the terms."""
     shared: Usage
     taste: Usage
+    log_evidence: float
+    """Up to a constant that depends on the terms and the tastes' spreads."""
 
 
 class _Member(NamedTuple):
@@ -130,8 +133,9 @@ class Solver:
         members = [self._member(blocks, terms, spreads) for blocks in self.blocks]
         prior = np.full(self._size, spreads.shared[RESIDUAL])
         prior[: self._width] = spreads.kinds @ spreads.shared
-        outer = self._outer(terms, spreads.shared[RESIDUAL])
-        posterior = Posterior(self._columns, self._slots, *self._joint(members, prior), *outer)
+        *joint, joint_evidence = self._joint(members, prior)
+        *outer, outer_evidence = self._outer(terms, spreads.shared[RESIDUAL])
+        posterior = Posterior(self._columns, self._slots, *joint, *outer)
         mean, variance = np.empty_like(terms.pull), np.empty_like(terms.pull)
         if self._rows > 1:
             mean[1:] = posterior.outer_mean[self._sides] * [[1.0], [-1.0]]
@@ -151,7 +155,9 @@ class Solver:
                 covariance -= cross + cross.mT
             mean[0, blocks.answers], variance[0, blocks.answers] = blocks.gaps(local, covariance)
         shared = self._shared_usage(posterior, prior, spreads)
-        return Solution(posterior, mean, variance, shared, Usage(*taste))
+        return Solution(
+            posterior, mean, variance, shared, Usage(*taste), joint_evidence + outer_evidence
+        )
 
     def _layout(self, blocks: Blocks) -> tuple[Ints, Ints, "sparse.csr_array | None"]:
         slots = self._slots[blocks.items]
@@ -171,7 +177,7 @@ class Solver:
         both = np.linalg.solve(damping, np.concatenate([precision, pull], axis=-1))
         return _Member(both[..., :-1], both[..., -1:], taste)
 
-    def _joint(self, members: list[_Member], prior: Floats) -> tuple[Floats, Floats]:
+    def _joint(self, members: list[_Member], prior: Floats) -> tuple[Floats, Floats, float]:
         size, width = self._size, self._width
         precision, pull = np.zeros((size + 1, size + 1)), np.zeros(size + 1)
         for blocks, layout, member in zip(self.blocks, self._layouts, members, strict=True):
@@ -187,18 +193,22 @@ class Solver:
                 pull[:width] += member.pull.ravel() @ rows.reshape(-1, width)
         precision[:width, width:] = precision[width:, :width].T
         covariance = np.zeros_like(precision)
-        covariance[:size, :size] = np.linalg.inv(precision[:size, :size] + np.diag(1 / prior))
-        return covariance @ pull, covariance
+        covariance[:size, :size], log_determinant = _inverse(
+            precision[:size, :size] + np.diag(1 / prior)
+        )
+        mean = covariance @ pull
+        return mean, covariance, 0.5 * (mean @ pull - log_determinant - np.log(prior).sum())
 
-    def _outer(self, terms: Terms, prior: float) -> tuple[Floats, Floats]:
+    def _outer(self, terms: Terms, prior: float) -> tuple[Floats, Floats, float]:
         count = len(self._slots)
         if self._rows == 1:
-            return np.zeros(count), prior * self._is_outer
+            return np.zeros(count), prior * self._is_outer, 0.0
         items = self._sides.ravel() % count
         precision = np.bincount(items, terms.precision[1:].ravel(), count)
         pull = np.bincount(items, (terms.pull[1:] * [[1.0], [-1.0]]).ravel(), count)
         variance = self._is_outer / (1 / prior + precision)
-        return variance * pull, variance
+        log_evidence = 0.5 * (variance * pull**2 - self._is_outer * np.log1p(prior * precision))
+        return variance * pull, variance, log_evidence.sum()
 
     def _shared_usage(self, posterior: Posterior, prior: Floats, spreads: Spreads) -> Usage:
         width = self._width
@@ -221,6 +231,15 @@ class Solver:
         diagonal = np.diagonal(stiffness, axis1=1, axis2=2)
         usage = spreads.usage(columns, (error[real] ** 2).sum(), diagonal[real].sum())
         return np.stack([usage.squares * spreads.taste**2, usage.freedom * spreads.taste])
+
+
+def _inverse(matrix: Floats) -> tuple[Floats, float]:
+    """Of a positive definite matrix, with its log determinant."""
+    if not matrix.size:
+        return matrix, 0.0
+    root = np.linalg.cholesky(matrix)
+    inverse_root, _ = lapack.dtrtri(root, lower=1)
+    return inverse_root.T @ inverse_root, 2 * np.log(root.diagonal()).sum()
 
 
 def without_own_term(mean: Floats, variance: Floats, terms: Terms) -> tuple[Floats, Floats]:

@@ -28,6 +28,7 @@ DEFAULT_CONFIDENCE = 0.95
 _REFIT_SWEEPS = 10
 _CHECK_GROWTH = 1.05
 _QUICK_UPDATES = 4
+_SURE_ENOUGH_TO_TEST = 0.9
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class _AdaptiveLearner(Learner):
         self._fit_due = 0
         self._seen_when_asked = 0
         self._basis: Basis | None = None
-        self._tracking: tuple[Tracker, Selector] | None = None
+        self._selectors: list[Selector] = []
         self._tracked = 0
 
     def observe(self, observation: Observation) -> None:
@@ -82,23 +83,27 @@ class _AdaptiveLearner(Learner):
         becomes_crowd = not self._is_crowd and observation.respondent != self._seen[0].respondent
         self._is_crowd |= becomes_crowd
         if becomes_crowd or len(self._seen) >= self._next_fit():
-            self._fit_due, self._tracking = len(self._seen), None
+            self._fit_due, self._selectors = len(self._seen), []
 
     def note_asked(self) -> None:
         self._seen_when_asked = len(self._seen)
 
     def propose(self, turn: Turn) -> Proposal:
-        return Proposal(*self._selector().choose(turn))
+        selector, *rivals = self._current()
+        # Queries follow the likeliest fit until it is sure, and then whichever has more doubt left.
+        if rivals and selector.rough_confidence() > _SURE_ENOUGH_TO_TEST:
+            selector = max(selector, *rivals, key=_doubt)
+        return Proposal(*selector.choose(turn))
 
     def estimator(self) -> Callable[[], Estimate]:
         return partial(_estimate, self._method, self._problem, self._basis, Data.of(self._seen))
 
     def is_quick(self) -> bool:
         behind = len(self._seen) - self._tracked
-        return self._tracking is not None and behind <= _QUICK_UPDATES and not self._is_check_due()
+        return bool(self._selectors) and behind <= _QUICK_UPDATES and not self._is_check_due()
 
     def is_sure(self, confidence: float) -> bool:
-        if not self._is_check_due() or self._selector().rough_confidence() < confidence**2:
+        if not self._is_check_due() or 1 - sum(map(_doubt, self._current())) < confidence**2:
             return False
         return (self._run(self.estimator()).confidence or 0.0) >= confidence
 
@@ -114,24 +119,33 @@ class _AdaptiveLearner(Learner):
         )
         return self._may_stop and now > then
 
-    def _selector(self) -> Selector:
+    def _current(self) -> list[Selector]:
+        """A selector for each plausible fit, brought up to date."""
         if self._basis is None:
             self._basis = Basis.of(self._problem)
-        if self._tracking is None:
+        if not self._selectors:
             data = Data.of(self._seen[: self._fit_due])
-            tracker = self._run(partial(_track, self._method, self._problem, self._basis, data))
-            self._tracking = tracker, Selector(self._problem, tracker, self._method.use_times)
+            self._selectors = self._run(
+                partial(_refit, self._method, self._problem, self._basis, data)
+            )
             self._tracked = self._fit_due
-        tracker, selector = self._tracking
         for seen in self._seen[self._tracked :]:
-            tracker.update(seen)
+            for selector in self._selectors:
+                selector.tracker.update(seen)
         self._tracked = len(self._seen)
-        return selector
+        return self._selectors
 
 
-def _track(method: Adaptive, problem: Problem, basis: Basis, data: Data) -> Tracker:
-    fit = fit_model(basis, data, method.weigh_engagement, _REFIT_SWEEPS)
-    return Tracker(problem, basis, fit, method.weigh_engagement)
+def _doubt(selector: Selector) -> float:
+    """Its part of the chance that the result is wrong."""
+    return selector.tracker.probability * (1 - selector.rough_confidence())
+
+
+def _refit(method: Adaptive, problem: Problem, basis: Basis, data: Data) -> list[Selector]:
+    return [
+        Selector(problem, Tracker(problem, basis, fit, method.weigh_engagement), method.use_times)
+        for fit in fit_model(basis, data, method.weigh_engagement, _REFIT_SWEEPS)
+    ]
 
 
 def _estimate(method: Adaptive, problem: Problem, basis: Basis | None, data: Data) -> Estimate:

@@ -1,12 +1,14 @@
 """How likely an answer is, given the gap d between its two sides' utilities.
 
-The choice is logistic in d. The time is lognormal about pace × (1 − ρ + ρ·g(d)), where g is how
+The choice is logistic in d. The time above a floor is lognormal about
+pace × (1 − ρ + ρ·g(d)), where g is how
 a diffusion's median decision time falls with the gap, and ρ is the share of a hard choice's time
 that goes to deciding. The diffusion model is the case where the time's only scatter is that of
 deciding; at ρ = 0 times say nothing, and what remains is Bradley–Terry. Learning ρ and the
 scatter is how the model finds out how far a study's times deserve trust.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -22,7 +24,7 @@ _DIFFUSION_SCATTER = 0.6
 _LEAST_SCATTER = 0.05**2
 
 # Priors on logit ρ, the log variance of unrelated scatter, and that of deciding.
-_PRIOR_MEAN = np.array([1.0, np.log(0.2**2), np.log(_DIFFUSION_SCATTER)])
+_PRIOR_MEAN = np.array([2.0, np.log(0.25**2), np.log(_DIFFUSION_SCATTER)])
 _PRIOR_PRECISION = np.array([1.5, 1.5, 0.7]) ** -2.0
 _PRIOR_LAPSE_RATE = 0.02
 _PRIOR_LAPSE_ANSWERS = 50.0
@@ -38,7 +40,9 @@ class Habits:
     """How a study's respondents answer, apart from what they like."""
 
     pace: float = 0.0
-    """The log of the median time of the hardest choice."""
+    """The log of the median time of the hardest choice, above the floor."""
+    floor: float = 0.0
+    """The time that no considered answer beats, as a share of a respondent's usual time."""
     shape: Floats = field(default_factory=_PRIOR_MEAN.copy)
     guess_rate: float = _PRIOR_LAPSE_RATE
     interruption_rate: float = _PRIOR_LAPSE_RATE
@@ -75,21 +79,27 @@ class Times(NamedTuple):
     """Answers' times as the likelihood needs them. Where a time is unknown, `known` is 0."""
 
     log: Floats
+    """Of the time above the floor."""
+    stretch: Floats
+    """From a density of `log` to one of the log of the whole time; 0 for a time under the floor."""
     known: Floats
     rounding: Floats
     as_guess: Floats
     as_interruption: Floats
 
     @classmethod
-    def of(cls, seconds: Floats, usual: Floats | float) -> "Times":
-        """`usual` is the log of each respondent's usual time."""
+    def of(cls, seconds: Floats, usual: Floats | float, floor: float) -> "Times":
+        """`usual` is the log of each respondent's usual time, and `floor` is a share of that."""
         known = ~np.isnan(seconds)
-        log = np.where(known, log_seconds(seconds), usual)
+        whole = np.where(known, log_seconds(seconds), usual)
+        above = 1 - floor * np.exp(usual - whole)
+        stretch = (above > 1e-3) / np.maximum(above, 1e-3)
+        log = whole + np.log(np.maximum(above, 1e-3))
         # A whole number may have been rounded, with a variance of 1/12 s².
         rounding = (seconds == np.rint(seconds)) * np.exp(-2 * log) / 12
-        lapses = _logistic_density(log - usual - _LAPSE_CENTRES, _LAPSE_WIDTHS)
+        lapses = _logistic_density(whole - usual - _LAPSE_CENTRES, _LAPSE_WIDTHS)
         as_guess, as_interruption = np.where(known, lapses, 1.0)
-        return cls(log, known.astype(np.float64), rounding, as_guess, as_interruption)
+        return cls(log, stretch, known.astype(np.float64), rounding, as_guess, as_interruption)
 
 
 # In log time from the usual: guesses are some three times quicker, interruptions slower.
@@ -135,9 +145,10 @@ class Evidence:
         self._precision = 1 / (time.variance + times.rounding[:, None])
         self._error = (times.log - pace)[:, None] - time.mean
         self._surprise = self._error * self._error * self._precision
-        density = np.exp(-0.5 * self._surprise) * np.sqrt(self._precision * (0.5 / np.pi))
-        density[times.known == 0] = 1.0
-        density *= 1 - habits.guess_rate - habits.interruption_rate
+        density = np.exp(-0.5 * self._surprise) * np.sqrt(self._precision)
+        attentive_rate = 1 - habits.guess_rate - habits.interruption_rate
+        density *= (times.stretch * (attentive_rate / math.sqrt(2 * math.pi)))[:, None]
+        density[times.known == 0] = attentive_rate
         guess = habits.guess_rate * times.as_guess
         interrupted = habits.interruption_rate * times.as_interruption
         self._attentive = chosen * density

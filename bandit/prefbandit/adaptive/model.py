@@ -6,9 +6,10 @@ of it is thus learned from how well answers predict each other. A fit starts fro
 depends on the answers alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from prefbandit.adaptive import engagement
 from prefbandit.adaptive.basis import Basis
@@ -24,6 +25,7 @@ PACE_SHRINKAGE = 1.5
 _PACE_VARIANCE = 0.5**2
 _DAMPING = 0.7
 _TOLERANCE = 0.01
+_NEGLIGIBLE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +44,19 @@ class Fit:
     """By respondent, above `habits.pace`."""
     kind_evidence: Floats
     kind_shares: Floats
+    probability: float = 1.0
 
 
-def fit_model(basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FULL_SWEEPS) -> Fit:
+def fit_model(
+    basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FULL_SWEEPS
+) -> list[Fit]:
+    """One fit, or the two that are both still plausible."""
     solver, spreads = Solver(basis, data), Spreads.before_answers(basis)
     usual_time, usual_times = _usual_times(data)
-    times = Times.of(data.seconds, usual_times[data.respondent])
+    floor = _floor(data, usual_times)
+    times = Times.of(data.seconds, usual_times[data.respondent], floor)
     paces = usual_times - usual_time
-    habits = Habits(pace=usual_time + 0.3)
+    habits = Habits(usual_time + np.log1p(-floor) + 0.3, floor)
     judge = _Judge(data, solver, spreads, paces)
     terms, weight = solver.no_terms(), np.ones(len(data))
     solution = solver.solve(terms, spreads)
@@ -74,7 +81,7 @@ def fit_model(basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FU
             break
     if len(data):
         judge.weigh(evidence.agreement)
-    return Fit(
+    fit = Fit(
         data,
         solver,
         solution.posterior,
@@ -88,6 +95,26 @@ def fit_model(basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FU
         judge.log_evidence,
         judge.shares,
     )
+    return _with_rival(fit, solution.log_evidence)
+
+
+def _with_rival(fit: Fit, log_evidence: float) -> list[Fit]:
+    """Adds the chance that features explain far less than they seem to.
+
+    A few answers on a few items can't tell, and a fit that trusts the features is soon sure.
+    """
+    spreads = fit.spreads.with_poor_features()
+    if spreads is None:
+        return [fit]
+    rival = fit.solver.solve(fit.terms, spreads)
+    chance = float(expit(rival.log_evidence - log_evidence + fit.spreads.odds_of_poor_features()))
+    if chance < _NEGLIGIBLE:
+        return [fit]
+    fits = [
+        replace(fit, probability=1 - chance),
+        replace(fit, probability=chance, posterior=rival.posterior, spreads=spreads),
+    ]
+    return fits if chance < 0.5 else fits[::-1]
 
 
 class _Judge:
@@ -100,7 +127,9 @@ class _Judge:
             alone = spreads.shared + spreads.taste
             priors = [solver.taste_covariance(part.items, alone, spreads) for part in solver.blocks]
             self._own_agreement = engagement.self_agreement(data, solver.blocks, priors)
-        self._haste = self.log_evidence = engagement.haste(paces)
+        self._haste = self.log_evidence = engagement.haste(
+            paces, data.by_respondent(np.ones(len(data)))
+        )
         self.shares = engagement.PRIOR_SHARES
 
     def weigh(self, agreement: Floats) -> Floats:
@@ -127,6 +156,13 @@ def _usual_times(data: Data) -> tuple[float, Floats]:
     if not data.is_crowd:
         return usual, np.array([usual])
     return usual, usual + data.by_respondent(excess) / (counts + PACE_SHRINKAGE)
+
+
+def _floor(data: Data, usual_times: Floats) -> float:
+    """Half of a quick answer's time. Taking it off leaves times far less skewed in their log."""
+    relative = log_seconds(data.seconds) - usual_times[data.respondent]
+    known = np.sort(relative[~np.isnan(relative)])
+    return 0.5 * float(np.exp(min(known[len(known) // 6], 0.0))) if len(known) else 0.0
 
 
 def _improved_paces(data: Data, paces: Floats, slope: Floats, curvature: Floats) -> Floats:

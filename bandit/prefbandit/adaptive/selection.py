@@ -1,14 +1,19 @@
 """Picks the query that does most, per second, to settle the comparisons that decide the result."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import log_ndtr
 
-from prefbandit.adaptive.tracker import Person, Tracker, View, doubt, winners_among
-from prefbandit.arrays import Bools, Floats, Ints
+from prefbandit.adaptive.tracker import Person, Tracker, doubt, winners_among
+from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Pair, Problem, Turn, pair_of
 
-_CONTENDERS = 24
-_OUTSIDERS = 8
+# With more items than these, only the closest rivals' gaps count, and queries are made of the
+# items that bear most on those gaps, and of a few drawn at random.
+_RIVALS = 24
+_CANDIDATES = 32
+_DRAWN = 8
 
 # While a crowd member's engagement is in doubt, every third query is one with a clear answer:
 # among close rivals alone, a considered choice looks just like a blind one.
@@ -16,110 +21,136 @@ _CHECK_EVERY = 3
 _CHECKED_ANSWERS = 30
 _SURELY_ENGAGED = 0.99
 
+_GAPS = np.linspace(0.0, 40.0, 161)
+
 
 class Selector:
     def __init__(self, problem: Problem, tracker: Tracker, use_times: bool) -> None:
-        self._problem, self._tracker = problem, tracker
-        size = min(len(tracker.items), _CONTENDERS + _OUTSIDERS)
-        self._everything = np.arange(size)
-        if problem.form == "pair":
-            self._left, self._right = np.triu_indices(size, 1)
-        else:
-            self._left, self._right = self._everything, np.full(size, NOTHING)
-        self._gaps = np.linspace(0.0, 40.0, 161)
-        in_choice, in_time = tracker.habits.information(self._gaps)
-        self._information = in_choice + in_time * use_times + 1e-6
-        time = tracker.habits.log_time(self._gaps)
-        self._cost = np.exp((time.mean + time.variance / 2) * use_times)
+        self._problem, self.tracker = problem, tracker
+        self._left, self._right = _queries(problem.form, min(len(tracker.items), _CANDIDATES))
+        in_choice, in_time = tracker.habits.information(_GAPS)
+        self._noise = 1 / (in_choice + in_time * use_times + 1e-6)
+        time = tracker.habits.log_time(_GAPS)
+        above_floor = tracker.habits.pace - tracker.usual_time + time.mean + time.variance / 2
+        self._cost = tracker.habits.floor + np.exp(above_floor * use_times)
 
     def choose(self, turn: Turn) -> Pair:
-        tracker, left, right = self._tracker, self._left, self._right
-        pool = self._pool(turn.rng)
+        tracker, left, right = self.tracker, self._left, self._right
+        stakes = self._stakes(turn.rng)
+        pool = self._pool(stakes, turn.rng)
         person = tracker.person(turn.respondent)
-        view = tracker.view(person, np.append(pool, NOTHING))
+        view = tracker.view(person, pool)
         gap = view.mean[left] - view.mean[right]
-        variance = _gap_variances(view.covariance)[left, right]
+        variance = _gap_variance(view.covariance, left, right)
         if self._is_check_due(person):
             score = self._clarity(person, pool, gap, variance)
         else:
-            score = self._worth(pool, view, gap, variance)
+            effect = view.with_shared @ stakes
+            likely_gap = np.sqrt(gap * gap + 0.5 * variance)
+            noise = np.interp(likely_gap, _GAPS, self._noise)
+            fall = _gap_variance(effect @ effect.T, left, right) / (variance + noise)
+            score = fall / np.interp(likely_gap, _GAPS, self._cost)
         # The jitter breaks ties, which would otherwise go to the first ids.
-        score = (score + 1e-9 * score.max() + 1e-300) * (1 + 1e-3 * turn.rng.random(len(score)))
-        items = [*tracker.items[pool].tolist(), NOTHING]
-        chosen, best = pair_of(items[left[0]], items[right[0]]), -1.0
-        for candidate in np.argsort(-score):
-            if score[candidate] <= best:
-                break
-            pair = pair_of(items[left[candidate]], items[right[candidate]])
-            value = score[candidate] / (1 + turn.held.get(pair, 0)) ** 2
-            if value > best and pair != turn.previous:
-                chosen, best = pair, value
-        return chosen
+        return self._best_allowed(score * (1 + 1e-3 * turn.rng.random(len(score))), pool, turn)
 
     def rough_confidence(self) -> float:
         """A little below the confidence, as it treats the deciding comparisons as independent."""
-        mean, covariance = self._tracker.mean[:-1], self._tracker.covariance[:-1, :-1]
-        upper, lower = self._deciding(mean, self._tracker.winners)
-        spread = np.sqrt(_gap_variances(covariance)[upper, lower])
-        return float(np.exp(log_ndtr((mean[upper] - mean[lower]) / spread).sum()))
+        tracker = self.tracker
+        upper, lower = self._deciding(np.arange(len(tracker.items)))
+        spread = np.sqrt(_gap_variance(tracker.covariance, upper, lower))
+        return float(np.exp(log_ndtr((tracker.mean[upper] - tracker.mean[lower]) / spread).sum()))
 
-    def _deciding(self, mean: Floats, winners: int) -> tuple[Ints, Ints]:
-        """The comparisons that must all hold for the result to be right."""
-        order = np.argsort(-mean, kind="stable")
+    def _deciding(self, places: Ints) -> tuple[Ints, Ints]:
+        """The comparisons among these items that must all hold for the result to be right."""
+        mean = self.tracker.mean[:-1]
+        order = places[np.argsort(-mean[places], kind="stable")]
         if self._problem.top == "all":
             return order[:-1], order[1:]
-        return order[:winners, None], order[None, winners:]
+        winners = winners_among(mean, places, self.tracker.winners)
+        upper, lower = _winner_and_loser(winners, len(order))
+        return order[upper], order[lower]
 
-    def _pool(self, rng: np.random.Generator) -> Ints:
-        tracker = self._tracker
-        if len(tracker.items) == len(self._everything):
-            return self._everything
-        shuffled = rng.permutation(len(tracker.items))
-        mean, variance = tracker.mean[shuffled], tracker.covariance.diagonal()[shuffled]
-        if self._problem.top == "all":
-            distance = np.abs(mean - mean[variance.argmax()])
-        else:
-            distance = -doubt(mean, variance, tracker.winners)
-        contends: Bools = np.zeros(len(mean), dtype=bool)
-        contends[np.argsort(distance, kind="stable")[:_CONTENDERS]] = True
-        return np.concatenate([shuffled[contends], shuffled[~contends][:_OUTSIDERS]])
+    def _stakes(self, rng: np.random.Generator) -> Floats:
+        """A column for each deciding gap, scaled so that its variance is how much it is in doubt."""
+        tracker = self.tracker
+        rivals = np.argsort(rng.random(len(tracker.items)))
+        if len(rivals) > _RIVALS:
+            mean, variance = tracker.mean[rivals], tracker.covariance.diagonal()[rivals]
+            if self._problem.top == "all":
+                distance = np.abs(mean - mean[variance.argmax()])
+            else:
+                distance = -doubt(mean, variance, tracker.winners)
+            rivals = rivals[np.argsort(distance, kind="stable")[:_RIVALS]]
+        upper, lower = self._deciding(rivals)
+        variance = _gap_variance(tracker.covariance, upper, lower)
+        z_squared = (tracker.mean[upper] - tracker.mean[lower]) ** 2 / variance
+        weight = np.exp(0.25 * (z_squared.min() - z_squared)) / np.sqrt(variance)
+        stakes, columns = np.zeros((len(tracker.mean), len(upper))), np.arange(len(upper))
+        stakes[upper, columns], stakes[lower, columns] = weight, -weight
+        return stakes
 
-    def _worth(self, pool: Ints, view: View, gap: Floats, variance: Floats) -> Floats:
-        """The fall in the deciding gaps' variances, each weighted by its doubt, per second."""
-        tracker = self._tracker
-        mean = tracker.mean[pool]
-        winners = winners_among(tracker.mean[:-1], pool, tracker.winners)
-        upper, lower = self._deciding(mean, winners)
-        spread = _gap_variances(tracker.covariance[pool][:, pool])[upper, lower]
-        z_squared = (mean[upper] - mean[lower]) ** 2 / spread
-        weight = np.exp(-0.25 * (z_squared - z_squared.min())) / np.sqrt(spread)
-        reach = view.with_shared[:, pool]
-        effect = ((reach[:, upper] - reach[:, lower]) * weight).reshape(len(reach), -1)
-        fall = _gap_variances(effect @ effect.T)[self._left, self._right]
-        likely_gap = np.sqrt(gap * gap + 0.5 * variance)
-        information = np.interp(likely_gap, self._gaps, self._information)
-        cost = np.interp(likely_gap, self._gaps, self._cost)
-        worth: Floats = fall / ((variance + 1 / information) * cost)
-        return worth
+    def _pool(self, stakes: Floats, rng: np.random.Generator) -> Ints:
+        """The places of the items to make queries of, and last that of nothing."""
+        count = len(self.tracker.items)
+        if count <= _CANDIDATES:
+            return np.arange(count + 1)
+        effect = self.tracker.covariance[:-1] @ stakes
+        if self._problem.form == "pair":
+            effect -= effect.mean(axis=0)
+        order = np.argsort(-(effect * effect).sum(axis=1))
+        rng.shuffle(order[_CANDIDATES - _DRAWN :])
+        return np.append(order[:_CANDIDATES], count)
+
+    def _best_allowed(self, score: Floats, pool: Ints, turn: Turn) -> Pair:
+        """Not the respondent's last query, and less readily one that others hold."""
+        items = self.tracker.items
+
+        def pair_at(query: int) -> Pair:
+            left, right = pool[self._left[query]], pool[self._right[query]]
+            return pair_of(int(items[left]), int(items[right]) if right < len(items) else NOTHING)
+
+        # The floor lets even a query worth next to nothing take a turn when enough hold the best.
+        score = score + 0.01 * score.max()
+        chosen, best = pair_at(0), 0.0
+        while score[query := int(score.argmax())] > best:
+            pair = pair_at(query)
+            value = score[query] / (1 + turn.held.get(pair, 0)) ** 2
+            if value > best and pair != turn.previous:
+                chosen, best = pair, value
+            score[query] = 0.0
+        return chosen
 
     def _is_check_due(self, person: Person) -> bool:
         return (
-            self._tracker.weighs
+            self.tracker.weighs
             and person.answers < _CHECKED_ANSWERS
             and person.answers % _CHECK_EVERY == _CHECK_EVERY - 1
-            and self._tracker.engagement(person) < _SURELY_ENGAGED
+            and self.tracker.engagement(person) < _SURELY_ENGAGED
         )
 
     def _clarity(self, person: Person, pool: Ints, gap: Floats, variance: Floats) -> Floats:
-        """How surely their choice can be foreseen, with a query that they have had counting less."""
-        clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2
-        had = np.zeros(self._tracker.covariance.shape, dtype=bool)
+        """How surely their choice can be foreseen; a query that they have had counts less."""
+        clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2 + 1e-9
+        had = np.zeros(self.tracker.covariance.shape, dtype=bool)
         for left, right in person.terms:
             had[left, right] = had[right, left] = True
-        places = np.append(pool, NOTHING)
-        return np.where(had[places[self._left], places[self._right]], 0.8 * clarity, clarity)
+        return np.where(had[pool[self._left], pool[self._right]], 0.8 * clarity, clarity)
 
 
-def _gap_variances(covariance: Floats) -> Floats:
+@lru_cache
+def _queries(form: str, items: int) -> tuple[Ints, Ints]:
+    if form == "yes_no":
+        return np.arange(items), np.full(items, items)
+    left, right = np.triu_indices(items, 1)
+    return left, right
+
+
+@lru_cache
+def _winner_and_loser(winners: int, items: int) -> tuple[Ints, Ints]:
+    winner, loser = np.divmod(np.arange(winners * (items - winners)), items - winners)
+    return winner, winners + loser
+
+
+def _gap_variance(covariance: Floats, first: Ints, second: Ints) -> Floats:
     diagonal = covariance.diagonal()
-    return np.maximum(diagonal[:, None] + diagonal - 2 * covariance, 1e-12)
+    return np.maximum(diagonal[first] + diagonal[second] - 2 * covariance[first, second], 1e-12)

@@ -1,6 +1,6 @@
 """The prior's variances, and how they are learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,15 @@ from prefbandit.arrays import Floats
 
 FEATURES, LEVEL, RESIDUAL = range(3)
 
-# Before any answer, items are thought to differ by about 2 logits, and features to explain most
-# of that. Each guess is worth a degree of freedom or two.
+# Before any answer, items are thought to differ by about 2 logits, and features either to explain
+# nearly all of that or to leave a third. A guess is worth two degrees of freedom. Every fit comes
+# at the unexplained share from above, so as not to settle on the guess when answers show more.
 _ITEM_VARIANCE = 4.0
-_UNEXPLAINED = 0.25
-_PRIOR_FREEDOM = np.array([2.0, 2.0, 2.0])
+_FREEDOM = 2.0
+_UNEXPLAINED = 0.003
+_UNEXPLAINED_AT_FIRST = 0.25
+_POORLY_EXPLAINED = 0.5
+_POOR_FEATURE_ODDS = 0.25
 _TASTE_SHARE = 0.5
 _MOST_VARIANCE = 400.0
 
@@ -32,15 +36,15 @@ class Spreads:
 
     shared: Floats
     taste: Floats
-    guess: Floats
+    has_features: bool
     kinds: Floats
     """A 0/1 matrix of basis columns by kind."""
 
     @classmethod
     def before_answers(cls, basis: Basis) -> "Spreads":
-        guess = _ITEM_VARIANCE * np.array([1.0, 1.0, _UNEXPLAINED if basis.components else 1.0])
+        shared = _ITEM_VARIANCE * np.array([1, 1, _UNEXPLAINED_AT_FIRST if basis.components else 1])
         kind = np.where(np.arange(basis.columns.shape[1]) < basis.components, FEATURES, LEVEL)
-        return cls(guess, _TASTE_SHARE * guess, guess, np.eye(3)[kind])
+        return cls(shared, _TASTE_SHARE * shared, basis.components > 0, np.eye(3)[kind])
 
     def usage(self, columns: Usage, residual_squares: float, residual_freedom: float) -> Usage:
         usage = Usage(columns.squares @ self.kinds, columns.freedom @ self.kinds)
@@ -49,14 +53,31 @@ class Spreads:
 
     def improved(self, shared: Usage, taste: Usage) -> "Spreads":
         """MacKay's fixed-point step towards the variances with the most evidence."""
+        guess = np.full(3, _ITEM_VARIANCE)
+        taste_guess = _TASTE_SHARE * guess
+        if self.has_features:
+            guess[RESIDUAL] = _UNEXPLAINED * self.shared[FEATURES]
+            taste_guess[RESIDUAL] *= _UNEXPLAINED_AT_FIRST
         return Spreads(
-            _variance(shared, self.guess),
-            _variance(taste, _TASTE_SHARE * self.guess),
-            self.guess,
+            _variance(shared, guess),
+            _variance(taste, taste_guess),
+            self.has_features,
             self.kinds,
         )
 
+    def with_poor_features(self) -> "Spreads | None":
+        """The same, if features left much unexplained. None where they already do."""
+        residual = _POORLY_EXPLAINED * self.shared[FEATURES]
+        if not self.has_features or self.shared[RESIDUAL] >= residual:
+            return None
+        return replace(self, shared=np.array([*self.shared[:RESIDUAL], residual]))
+
+    def odds_of_poor_features(self) -> float:
+        """The prior's log odds of `with_poor_features` against these spreads."""
+        excess = self.shared[RESIDUAL] / (_UNEXPLAINED * self.shared[FEATURES])
+        return float(np.log(_POOR_FEATURE_ODDS) + _FREEDOM / 2 * (np.log(excess) + 1 / excess - 1))
+
 
 def _variance(usage: Usage, guess: Floats) -> Floats:
-    variance = (usage.squares + _PRIOR_FREEDOM * guess) / (usage.freedom + _PRIOR_FREEDOM)
+    variance = (usage.squares + _FREEDOM * guess) / (usage.freedom + _FREEDOM)
     return np.minimum(variance, _MOST_VARIANCE)

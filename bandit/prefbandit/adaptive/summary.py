@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.special import stdtrit
 
 from prefbandit.adaptive import engagement
 from prefbandit.adaptive.basis import Basis
@@ -11,34 +12,33 @@ from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Estimate, Problem
 
-_Z_95 = 1.959964
-_OUT_OF_CONTENTION = 5.0
+TAIL_FREEDOM = 8
+"""Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
+people as following its model, and neither is quite so."""
+_HALF_INTERVAL = float(stdtrit(TAIL_FREEDOM, 0.975))
+_OUT_OF_CONTENTION = 6.0
 _DRAWN_VALUES = 4_000_000
 
 
-def summarise(problem: Problem, basis: Basis, fit: Fit) -> Estimate:
-    everything = np.arange(problem.size)
+def summarise(problem: Problem, basis: Basis, fits: list[Fit]) -> Estimate:
+    fit, probability = fits[0], np.array([each.probability for each in fits])
     groups = unlinked_groups(problem, basis, fit)
-    drift = np.where(groups >= 0, group_variance(fit), 0.0)
-    utility, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
-    if problem.form == "pair":
-        # Only differences are known, so utilities are given from their mean.
-        with_mean = fit.posterior.covariance_with(np.full(problem.size, 1 / problem.size))
-        utility -= utility.mean()
-        variance += with_mean.mean() - 2 * with_mean
-    sd = np.sqrt(np.maximum(variance + drift, 0.0))
+    means, variances = np.stack([_moments(problem, each, groups) for each in fits], axis=1)
+    utility = probability @ means
+    sd = np.sqrt(probability @ (variances + (means - utility) ** 2))
     order = np.argsort(-utility.round(9), kind="stable")
-    p_best, confidence = _chances(problem, fit, order, utility, sd, groups)
+    p_best, confidence = _chances(problem, fits, order, utility, sd, groups)
     weights = None
     if basis.to_weights is not None:
-        weights = basis.to_weights @ fit.posterior.mean[: basis.components]
+        theta = probability @ [each.posterior.mean[: basis.components] for each in fits]
+        weights = basis.to_weights @ theta
     scores = engagement.engagement_intervals(engagement.beliefs(fit.kind_evidence, fit.kind_shares))
     return Estimate(
         order,
         utility,
         weights,
-        utility - _Z_95 * sd,
-        utility + _Z_95 * sd,
+        utility - _HALF_INTERVAL * sd,
+        utility + _HALF_INTERVAL * sd,
         p_best,
         confidence,
         dict(zip(fit.data.names, map(tuple, scores.tolist()), strict=True)),
@@ -67,14 +67,26 @@ def group_variance(fit: Fit) -> float:
     return 4 * float(fit.spreads.shared[RESIDUAL])
 
 
+def _moments(problem: Problem, fit: Fit, groups: Ints) -> Floats:
+    """Each item's mean and variance."""
+    everything = np.arange(problem.size)
+    mean, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
+    if problem.form == "pair":
+        # Only differences are known, so utilities are given from their mean.
+        with_mean = fit.posterior.covariance_with(np.full(problem.size, 1 / problem.size))
+        mean -= mean.mean()
+        variance += with_mean.mean() - 2 * with_mean
+    return np.stack([mean, np.maximum(variance, 0.0) + group_variance(fit) * (groups >= 0)])
+
+
 def _chances(
-    problem: Problem, fit: Fit, order: Ints, utility: Floats, sd: Floats, groups: Ints
+    problem: Problem, fits: list[Fit], order: Ints, utility: Floats, sd: Floats, groups: Ints
 ) -> tuple[Floats, float]:
     winners = problem.size if problem.top == "all" else problem.top
     reach = _OUT_OF_CONTENTION * sd
     contends = utility + reach >= (utility - reach)[order[:winners]].min()
     contenders = order[contends[order]]
-    draws = _draw(fit, contenders, groups[contenders])
+    draws = np.hstack([_draw(fit, contenders, groups[contenders]) for fit in fits])
     p_best = np.zeros(problem.size)
     p_best[contenders] = np.bincount(draws.argmax(axis=0), minlength=len(draws)) / draws.shape[1]
     if problem.top == "all":
@@ -90,7 +102,7 @@ def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
     width = posterior.columns.shape[1]
     slots, places = np.unique(posterior.slots[items], return_inverse=True)
     latent = np.concatenate([np.arange(width), slots])
-    count = int(np.clip(_DRAWN_VALUES // (len(items) + width), 400, 4_000))
+    count = round(fit.probability * np.clip(_DRAWN_VALUES // (len(items) + width), 400, 4_000))
     covariance = posterior.covariance[np.ix_(latent, latent)]
     root = np.linalg.cholesky(covariance + 1e-10 * np.eye(len(latent)))
     joint = root @ rng.standard_normal((len(latent), count))
@@ -101,6 +113,7 @@ def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
     labels, group = np.unique(groups[groups >= 0], return_inverse=True)
     levels = np.sqrt(group_variance(fit)) * rng.standard_normal((len(labels), count))
     noise[groups >= 0] += levels[group]
+    noise *= np.sqrt(TAIL_FREEDOM / rng.chisquare(TAIL_FREEDOM, count))
     mean = posterior.utility(items)[:, None]
     return np.hstack([mean + noise, mean - noise])
 

@@ -66,15 +66,15 @@ class Tracker:
             + np.diag(posterior.outer_variance[padded])
             + group_variance(fit) * ((groups[:, None] == groups) & (groups >= 0))
         )
-        self.habits = fit.habits
+        self.habits, self.probability = fit.habits, fit.probability
         self.is_crowd = fit.data.is_crowd
         self.weighs = weigh_engagement and self.is_crowd
         self._taste = fit.solver.taste_covariance(padded, fit.spreads.taste, fit.spreads)
-        self._shares, self._usual_time = fit.kind_shares, fit.usual_time
+        self._shares, self.usual_time = fit.kind_shares, fit.usual_time
         self._people = self._people_of(fit)
 
     def person(self, name: str) -> Person:
-        return self._people.get(name) or Person(np.zeros_like(self._shares), self._usual_time, 0.0)
+        return self._people.get(name) or Person(np.zeros_like(self._shares), self.usual_time, 0.0)
 
     def engagement(self, person: Person) -> float:
         belief = engagement.beliefs(person.kind_evidence, self._shares)
@@ -115,7 +115,7 @@ class Tracker:
             surprise = np.clip(log_seconds(seconds)[0] - person.usual_time, -3, 3)
             person.usual_time += surprise / (person.answers + PACE_SHRINKAGE)
             person.pace += surprise / (person.answers + PACE_SHRINKAGE)
-        times = Times.of(seconds, person.usual_time)
+        times = Times.of(seconds, person.usual_time, self.habits.floor)
         pace = self.habits.pace + person.pace
         evidence = Evidence(self.habits, mean, variance, choice, times, pace)
         weight = np.ones(1)
