@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -41,34 +43,45 @@ async def optuna(server, stub, rounds):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     items, rng = load.item_ids(20), random.Random(0)
 
-    def our_step(study):
-        query = study.ask()
+    def answer(query):
         left, seconds = load.respond(query.left, query.right, len(items), rng)
-        study.tell(query, "left" if left else "right", seconds)
+        return query, "left" if left else "right", seconds
 
-    def their_step(study):
-        trial = study.ask()
-        trial.suggest_categorical("item", items)
-        study.tell(trial, rng.random())
+    def two_calls(study):
+        while True:
+            yield study.tell(*answer(study.ask()))
 
-    def timed(step, study):
-        marks = [time.perf_counter()]
-        for _ in range(ANSWERS):
-            step(study)
-            marks.append(time.perf_counter())
-        return np.diff(marks)
+    def one_call(study):
+        query = study.ask()
+        while True:
+            yield (query := study.tell_and_ask(*answer(query)))
 
-    ours, theirs = [], []
+    def trials(study):
+        while True:
+            trial = study.ask()
+            trial.suggest_categorical("item", items)
+            yield study.tell(trial, rng.random())
+
+    def timed(steps):
+        return np.diff(
+            [time.perf_counter(), *(time.perf_counter() for _ in islice(steps, ANSWERS))]
+        )
+
+    runs = defaultdict(list)
     with connect(server.address, server.token) as service, tempfile.TemporaryDirectory() as folder:
         storage, sampler = f"sqlite:///{folder}/optuna.db", optuna.samplers.RandomSampler(0)
         for seed in range(rounds):
-            ours.append(
-                timed(our_step, service.create_study(items, max_answers=ANSWERS, seed=seed))
+            for name, steps in (("ask, tell", two_calls), ("tell_and_ask", one_call)):
+                study = service.create_study(items, max_answers=load.ENDLESS, seed=seed)
+                runs[name].append(timed(steps(study)))
+            runs["Optuna"].append(
+                timed(trials(optuna.create_study(storage=storage, sampler=sampler)))
             )
-            theirs.append(timed(their_step, optuna.create_study(storage=storage, sampler=sampler)))
-    for name, seconds in (("prefbandit", ours), ("Optuna", theirs)):
-        print(f"  {name}: {1 / np.mean(seconds):,.0f} ask + tell a second, {percentiles(seconds)}")
-    report("ratio", np.sum(theirs, 1) / np.sum(ours, 1), "to reach: 8 or more")
+    for name, seconds in runs.items():
+        print(f"  {name}: {1 / np.mean(seconds):,.0f} answers a second, {percentiles(seconds)}")
+    theirs = np.sum(runs.pop("Optuna"), 1)
+    for name, seconds in runs.items():
+        report(f"ratio for {name}", theirs / np.sum(seconds, 1), "to reach: 8 or more")
 
 
 async def callers(server, stub, rounds):
