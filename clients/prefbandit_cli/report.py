@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 import click
 
@@ -126,7 +127,8 @@ def _read_study(study_id: str, server: ServerOptions) -> tuple[files.Recorded, s
 def _read_groups(path: Path) -> dict[str, str]:
     table = files.read_table(path, ["respondent", "group"])
     groups: dict[str, str] = {}
-    for respondent, group in zip(table.texts("respondent"), table.texts("group"), strict=True):
+    for respondent, name in zip(table.texts("respondent"), table.texts("group"), strict=True):
+        group = normalize("NFKC", name).casefold()
         if group and groups.setdefault(respondent, group) != group:
             raise pb.InvalidInput(f"{path}: respondent {respondent!r} is in two groups")
     return groups

@@ -24,17 +24,14 @@ _FEATURES = {name: [name] for name in PARAMETERS} | {
 }
 
 
-def recovery_tasks(runs: int, compared: int, prior: PriorName, seed: int) -> list[Task]:
-    """Workers cost twice as much, and get half the runs. The first `compared` fit every model."""
-    order = [("students", run) for run in range(1, runs + 1)]
-    order += [("workers", run) for run in range(1, (runs + 1) // 2 + 1)]
-    order.sort(key=lambda task: task[1] * (2 if task[0] == "workers" else 1))
+def recovery_tasks(crowd: str, runs: int, compared: int, prior: PriorName, seed: int) -> list[Task]:
+    """The first `compared` runs fit the baselines too."""
     return [
         Task(
             partial(_recover, crowd, run, seed, prior, run <= compared),
             {"crowd": crowd, "run": run},
         )
-        for crowd, run in order
+        for run in range(1, runs + 1)
     ]
 
 
@@ -108,12 +105,16 @@ def _simulate(
 def _recover(crowd: str, run: int, seed: int, prior: PriorName, baselines: bool) -> Iterator[Row]:
     rng = seeded(seed, crowd, run)
     truth, answers, held_out = _simulate(crowd, rng)
-    sample = partial(
-        cet.sample, prior=prior, chains=2, warmup=200, seed=study_seed(rng), progress=False
-    )
+    sample = partial(cet.sample, prior=prior, seed=study_seed(rng), progress=False)
     for model in cet.MODELS if baselines else [FULL]:
         started = time.process_time()
-        draws = sample(answers, model, draws=800 if model == FULL else 400)
+        # Shorter chains than the default save time, but the workers' full model needs it all.
+        if (crowd, model) == ("workers", FULL):
+            draws = sample(answers, model)
+        else:
+            draws = sample(
+                answers, model, chains=2, warmup=200, draws=800 if model == FULL else 400
+            )
         row = {
             "kind": "fit",
             "name": model,

@@ -4,11 +4,12 @@ import click
 
 from prefbandit import NotConverged
 from prefbandit.bench.summary import summarize
-from prefbandit_cli.bench._suite import Bench, runs_option, suite
+from prefbandit_cli.bench._suite import Bench, suite
 
 
 @click.command("recovery")
-@runs_option(20, "Crowds of students to fit; workers get half as many.")
+@click.option("--students", type=click.IntRange(1), default=20, metavar="N", help="Crowds of 42.")
+@click.option("--workers", type=click.IntRange(0), default=5, metavar="N", help="Crowds of 164.")
 @click.option(
     "--compared",
     type=click.IntRange(0),
@@ -20,16 +21,21 @@ from prefbandit_cli.bench._suite import Bench, runs_option, suite
     "--prior", type=click.Choice(["weak", "paper"]), default="weak", help="The hyperprior."
 )
 @suite("recovery")
-def command(bench: Bench, runs: int, compared: int, prior: Literal["weak", "paper"]) -> None:
+def command(
+    bench: Bench, students: int, workers: int, compared: int, prior: Literal["weak", "paper"]
+) -> None:
     """Wang and Zaman's model at their Table 3: coverage, DIC and segments."""
     from prefbandit.bench import hierarchy
 
-    table = bench.run(hierarchy.recovery_tasks(runs, compared, prior, bench.seed))
+    tasks = []
+    for crowd, runs in {"students": students, "workers": workers}.items():
+        tasks += hierarchy.recovery_tasks(crowd, runs, compared, prior, bench.seed)
+    table = bench.run(tasks)
     fits = table[table["kind"] == "fit"].rename(columns={"name": "model"})
     effort = summarize(fits, ["crowd", "model"], ["converged", "chains", "cpu_seconds"])
     bench.report(effort, "Fits; only those that converged count below", "fits")
     if "truth" not in table:
-        raise NotConverged("no fit of the full model converged; try more --runs")
+        raise NotConverged("no fit of the full model converged; try more --students")
     title = "Share of 90% intervals that hold the truth"
     bench.report(hierarchy.coverage(table, "kind"), title, "coverage")
     bench.report(hierarchy.coverage(table, "name"), f"{title}, by parameter", "parameters")

@@ -8,14 +8,6 @@ from prefbandit.bench import hierarchy
 from prefbandit.cet.model import FULL, PARAMETERS
 
 
-def test_fewer_runs_are_a_prefix_of_more():
-    few, many = (
-        [task.labels for task in hierarchy.recovery_tasks(runs, 1, "weak", 0)] for runs in (4, 9)
-    )
-    assert few == many[:6]
-    assert [labels["crowd"] for labels in few].count("workers") == 2
-
-
 def test_coverage_has_its_error_over_fits():
     rows = [(run, truth) for run, truths in enumerate([[0.5] * 4, [0.5, 2]]) for truth in truths]
     runs = pd.DataFrame(rows, columns=["run", "truth"])
