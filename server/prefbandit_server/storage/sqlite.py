@@ -20,9 +20,10 @@ from prefbandit_server.storage import migrate, sql
 from prefbandit_server.storage.base import READERS, Hold, Store, Work, cause_of
 from prefbandit_server.storage.rows import Change, Record, no_such_study
 
-# A commit costs more than a call. So when many callers are at work, it waits for more of them.
+# A commit costs more than a call. So when many callers are at work, it waits while more come.
 _MANY_CALLERS = 4
-_GATHER_SECONDS = 0.004
+_GATHER_SECONDS = 0.003
+_GATHER_ROUNDS = 4
 
 _SCRUB_SHARE = 0.01
 """Of the writer's time, for scrubbing after studies are deleted. An erasure does not wait."""
@@ -134,10 +135,17 @@ class SqliteStore(Store):
         """What arrives during one commit shares the next."""
         while self._group:
             if len(set(self._recent_callers)) >= _MANY_CALLERS:
-                await asyncio.sleep(_GATHER_SECONDS)
+                await self._gather()
             group, self._group = self._group, []
             await self._commit_group(group)
         self._committer = None
+
+    async def _gather(self) -> None:
+        for _ in range(_GATHER_ROUNDS):
+            size = len(self._group)
+            await asyncio.sleep(_GATHER_SECONDS)
+            if len(self._group) == size:
+                return
 
     async def _commit_group(self, group: list[tuple[Change, asyncio.Future[None]]]) -> None:
         changes = [change for change, _ in group]
