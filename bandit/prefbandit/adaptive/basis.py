@@ -53,6 +53,9 @@ def _components(features: Floats) -> tuple[Floats, Floats]:
     left, singular, right = np.linalg.svd(centred * rescale, full_matrices=False)
     rank = min(int((singular > 1e-6 * singular[0]).sum()), MAX_COMPONENTS)
     left, singular, right = left[:, :rank], singular[:rank], right[:rank]
+    # The decomposition's signs are arbitrary; these depend on neither units nor the columns' order.
+    signs = np.where(np.sqrt(np.arange(items)) @ left < 0, -1.0, 1.0)
+    left, right = left * signs, right * signs[:, None]
     # Standardised features make a prior too sure that their minor directions don't matter, and
     # whitened ones forget that those usually matter less. This is half way between.
     lengths = singular if wide else np.sqrt(singular)

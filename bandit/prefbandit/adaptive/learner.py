@@ -143,11 +143,13 @@ def _doubt(selector: Selector) -> float:
 
 def _refit(method: Adaptive, problem: Problem, basis: Basis, data: Data) -> list[Selector]:
     return [
-        Selector(problem, Tracker(problem, basis, fit, method.weigh_engagement), method.use_times)
-        for fit in fit_model(basis, data, method.weigh_engagement, _REFIT_SWEEPS)
+        Selector(problem, Tracker(problem, basis, fit, method.weigh_engagement))
+        for fit in fit_model(basis, data, method.use_times, method.weigh_engagement, _REFIT_SWEEPS)
     ]
 
 
 def _estimate(method: Adaptive, problem: Problem, basis: Basis | None, data: Data) -> Estimate:
     basis = basis or Basis.of(problem)
-    return summarise(problem, basis, fit_model(basis, data, method.weigh_engagement))
+    return summarise(
+        problem, basis, fit_model(basis, data, method.use_times, method.weigh_engagement)
+    )

@@ -9,7 +9,7 @@ scatter is how the model finds out how far a study's times deserve trust.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,10 @@ from prefbandit.arrays import Floats
 # and a variance of about 0.6·g(d).
 _KNEE = 7.0
 _DIFFUSION_SCATTER = 0.6
-_LEAST_SCATTER = 0.05**2
+_LEAST_SCATTER = 0.1**2
 
 # Priors on logit ρ, the log variance of unrelated scatter, and that of deciding.
-_PRIOR_MEAN = np.array([2.0, np.log(0.25**2), np.log(_DIFFUSION_SCATTER)])
+_PRIOR_MEAN = np.array([2.0, np.log(0.2**2), np.log(_DIFFUSION_SCATTER)])
 _PRIOR_PRECISION = np.array([1.5, 1.5, 0.7]) ** -2.0
 _PRIOR_LAPSE_RATE = 0.02
 _PRIOR_LAPSE_ANSWERS = 50.0
@@ -45,7 +45,10 @@ class Habits:
     """The time that no considered answer beats, as a share of a respondent's usual time."""
     shape: Floats = field(default_factory=_PRIOR_MEAN.copy)
     guess_rate: float = _PRIOR_LAPSE_RATE
+    """The share of answers that are quick and blind."""
+    hurry_rate: float = _PRIOR_LAPSE_RATE
     interruption_rate: float = _PRIOR_LAPSE_RATE
+    """The shares whose choice is considered, but whose time is too quick or slow to say more."""
 
     def log_time(self, gap: Floats) -> "LogTime":
         share, (unrelated, deciding) = expit(self.shape[0]), np.exp(self.shape[1:])
@@ -84,8 +87,8 @@ class Times(NamedTuple):
     """From a density of `log` to one of the log of the whole time; 0 for a time under the floor."""
     known: Floats
     rounding: Floats
-    as_guess: Floats
-    as_interruption: Floats
+    as_quick: Floats
+    as_slow: Floats
 
     @classmethod
     def of(cls, seconds: Floats, usual: Floats | float, floor: float) -> "Times":
@@ -98,11 +101,11 @@ class Times(NamedTuple):
         # A whole number may have been rounded, with a variance of 1/12 s².
         rounding = (seconds == np.rint(seconds)) * np.exp(-2 * log) / 12
         lapses = _logistic_density(whole - usual - _LAPSE_CENTRES, _LAPSE_WIDTHS)
-        as_guess, as_interruption = np.where(known, lapses, 1.0)
-        return cls(log, stretch, known.astype(np.float64), rounding, as_guess, as_interruption)
+        as_quick, as_slow = np.where(known, lapses, 1.0)
+        return cls(log, stretch, known.astype(np.float64), rounding, as_quick, as_slow)
 
 
-# In log time from the usual: guesses are some three times quicker, interruptions slower.
+# In log time from the usual: lapses are some three times quicker, or four times slower.
 _LAPSE_CENTRES = np.array([[-1.0], [1.5]])
 _LAPSE_WIDTHS = np.array([[0.5], [0.7]])
 
@@ -117,6 +120,19 @@ def _logistic_density(x: Floats, width: Floats) -> Floats:
     tail = np.exp(-np.abs(x) / width)
     density: Floats = tail / (width * (1 + tail) ** 2)
     return density
+
+
+class Stride:
+    """Shortens the steps of each parameter that swings back and forth, until it settles."""
+
+    def __init__(self) -> None:
+        self._last: Floats | float = 0.0
+        self._share: Floats | float = 1.0
+
+    def along(self, step: Floats) -> Floats:
+        self._share = np.minimum(self._share * np.where(step * self._last < 0, 0.5, 1.2), 1.0)
+        self._last = step
+        return self._share * step
 
 
 class Evidence:
@@ -146,23 +162,27 @@ class Evidence:
         self._error = (times.log - pace)[:, None] - time.mean
         self._surprise = self._error * self._error * self._precision
         density = np.exp(-0.5 * self._surprise) * np.sqrt(self._precision)
-        attentive_rate = 1 - habits.guess_rate - habits.interruption_rate
+        attentive_rate = 1 - habits.guess_rate - habits.hurry_rate - habits.interruption_rate
         density *= (times.stretch * (attentive_rate / math.sqrt(2 * math.pi)))[:, None]
         density[times.known == 0] = attentive_rate
-        guess = habits.guess_rate * times.as_guess
-        interrupted = habits.interruption_rate * times.as_interruption
+        guess = habits.guess_rate * times.as_quick
+        hurried = habits.hurry_rate * times.as_quick
+        mistimed = hurried + habits.interruption_rate * times.as_slow
         self._attentive = chosen * density
-        after_interruption = interrupted[:, None] * (chosen @ _MOMENTS)
-        moments = self._attentive @ _MOMENTS + after_interruption
+        of_choice = chosen @ _MOMENTS
+        moments = self._attentive @ _MOMENTS + mistimed[:, None] * of_choice
         self._total = total = moments[:, 0] + 0.5 * guess
         self.slope: Floats = moments[:, 1] / (total * sd)
         self.curvature: Floats = self.slope**2 - moments[:, 2] / (total * sd * sd)
-        self.agreement: Floats = total / (density @ _WEIGHTS + interrupted + guess)
-        self._guessed = 0.5 * guess / total
-        self._interrupted = after_interruption[:, 0] / total
+        self.agreement: Floats = total / (density @ _WEIGHTS + mistimed + guess)
+        self._lapses = (
+            0.5 * guess,
+            hurried * of_choice[:, 0],
+            (mistimed - hurried) * of_choice[:, 0],
+        )
         self._habits, self._known = habits, times.known
 
-    def improved(self, weight: Floats) -> tuple[Habits, Floats, Floats]:
+    def improved(self, weight: Floats, stride: Stride) -> tuple[Habits, Floats, Floats]:
         """A step towards the likeliest habits; and each answer's slope and curvature in pace."""
         habits, time = self._habits, self._time
         timed = weight * self._known
@@ -184,20 +204,11 @@ class Evidence:
         gradient = scores.sum(axis=1)
         gradient[1:] -= _PRIOR_PRECISION * (habits.shape - _PRIOR_MEAN)
         step = np.linalg.solve(hessian, gradient)
-        step *= 0.8 / max(1.0, np.abs(step).max())
-        improved = replace(
-            habits,
-            pace=habits.pace + step[0],
-            shape=habits.shape + step[1:],
-            guess_rate=_lapse_rate(self._guessed, weight),
-            interruption_rate=_lapse_rate(self._interrupted, timed),
-        )
+        step = stride.along(0.8 * np.clip(step, -1.0, 1.0))
+        lapses = np.stack(self._lapses) @ scale + _PRIOR_LAPSE_RATE * _PRIOR_LAPSE_ANSWERS
+        rates = np.minimum(lapses / (timed.sum() + _PRIOR_LAPSE_ANSWERS), 0.3).tolist()
+        improved = Habits(habits.pace + step[0], habits.floor, habits.shape + step[1:], *rates)
         return improved, scores[0], pace_curvature
-
-
-def _lapse_rate(lapsed: Floats, weight: Floats) -> float:
-    lapses = weight @ lapsed + _PRIOR_LAPSE_RATE * _PRIOR_LAPSE_ANSWERS
-    return min(0.4, float(lapses / (weight.sum() + _PRIOR_LAPSE_ANSWERS)))
 
 
 def discounted(evidence: Evidence, weight: Floats, variance: Floats) -> tuple[Floats, Floats]:

@@ -12,10 +12,18 @@ import numpy as np
 from scipy.special import expit
 
 from prefbandit.adaptive import engagement
+from prefbandit.adaptive.audit import choices_disagree
 from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.gaussian import Posterior, Solver, Terms, matching_terms, without_own_term
-from prefbandit.adaptive.likelihood import Evidence, Habits, Times, discounted, log_seconds
+from prefbandit.adaptive.gaussian import (
+    Posterior,
+    Solution,
+    Solver,
+    Terms,
+    matching_terms,
+    without_own_term,
+)
+from prefbandit.adaptive.likelihood import Evidence, Habits, Stride, Times, discounted, log_seconds
 from prefbandit.adaptive.spreads import Spreads
 from prefbandit.arrays import Floats
 
@@ -24,7 +32,9 @@ PACE_SHRINKAGE = 1.5
 """A respondent's usual time is pulled towards the crowd's with the weight of this many answers."""
 _PACE_VARIANCE = 0.5**2
 _DAMPING = 0.7
-_TOLERANCE = 0.01
+_TOLERANCE = 0.015
+_HALVINGS = 12
+_ANSWERS_TO_TRUST = 30
 _NEGLIGIBLE = 0.002
 
 
@@ -44,22 +54,38 @@ class Fit:
     """By respondent, above `habits.pace`."""
     kind_evidence: Floats
     kind_shares: Floats
+    weight: Floats
+    """By answer: the chance that it was not blind."""
+    trusts_times: bool
+    log_evidence: float
     probability: float = 1.0
 
 
 def fit_model(
-    basis: Basis, data: Data, weigh_engagement: bool, sweeps: int = FULL_SWEEPS
+    basis: Basis, data: Data, use_times: bool, weigh_engagement: bool, sweeps: int = FULL_SWEEPS
 ) -> list[Fit]:
-    """One fit, or the two that are both still plausible."""
+    """The likeliest fit, which gives the estimate, and any rival that adds to its doubt."""
+    fit = _propagate(basis, data, weigh_engagement, sweeps, use_times)
+    timed = not np.isnan(data.seconds).all()
+    if timed and choices_disagree(fit.solver, fit.spreads, fit.gaps, data.choice, fit.weight):
+        fit = _propagate(basis, data, weigh_engagement, sweeps, trust_times=False)
+    return _with_rival(fit)
+
+
+def _propagate(
+    basis: Basis, data: Data, weigh_engagement: bool, sweeps: int, trust_times: bool
+) -> Fit:
     solver, spreads = Solver(basis, data), Spreads.before_answers(basis)
     usual_time, usual_times = _usual_times(data)
     floor = _floor(data, usual_times)
-    times = Times.of(data.seconds, usual_times[data.respondent], floor)
+    seconds = data.seconds if trust_times else np.full(len(data), np.nan)
+    times = Times.of(seconds, usual_times[data.respondent], floor)
     paces = usual_times - usual_time
     habits = Habits(usual_time + np.log1p(-floor) + 0.3, floor)
     judge = _Judge(data, solver, spreads, paces)
     terms, weight = solver.no_terms(), np.ones(len(data))
     solution = solver.solve(terms, spreads)
+    stride, step, last_moved = Stride(), 1.0, np.zeros(len(data))
     for sweep in range(sweeps if len(data) else 0):
         means, variances = without_own_term(solution.mean, solution.variance, terms)
         mean, variance = means.sum(axis=0), variances.sum(axis=0)
@@ -68,20 +94,19 @@ def fit_model(
         if weigh_engagement and data.is_crowd:
             weight = judge.weigh(evidence.agreement)
         matched = matching_terms(means, variances, *discounted(evidence, weight, variance))
-        step = _DAMPING if sweep else 1.0
-        terms = Terms(*(old + step * (new - old) for old, new in zip(terms, matched, strict=True)))
-        habits, pace_slope, pace_curvature = evidence.improved(weight)
+        habits, pace_slope, pace_curvature = evidence.improved(weight, stride)
         if data.is_crowd:
             paces = _improved_paces(data, paces, pace_slope, pace_curvature)
         if sweep:
             spreads = spreads.improved(solution.shared, solution.taste)
-        previous, solution = solution, solver.solve(terms, spreads)
-        moved = (solution.mean - previous.mean).sum(axis=0) ** 2 / solution.variance.sum(axis=0)
-        if sweep > 3 and moved.mean() < _TOLERANCE**2:
+        terms, solution, moved = _advance(solver, spreads, terms, matched, solution, step)
+        step = 0.6 * step if moved @ last_moved < 0 else min(1.2 * step, _DAMPING)
+        if sweep > 3 and np.mean(moved**2) < (_TOLERANCE * step) ** 2:
             break
+        last_moved = moved
     if len(data):
         judge.weigh(evidence.agreement)
-    fit = Fit(
+    return Fit(
         data,
         solver,
         solution.posterior,
@@ -94,11 +119,33 @@ def fit_model(
         paces,
         judge.log_evidence,
         judge.shares,
+        weight,
+        trust_times,
+        solution.log_evidence,
     )
-    return _with_rival(fit, solution.log_evidence)
 
 
-def _with_rival(fit: Fit, log_evidence: float) -> list[Fit]:
+def _advance(
+    solver: Solver, spreads: Spreads, terms: Terms, target: Terms, before: Solution, step: float
+) -> tuple[Terms, Solution, Floats]:
+    """Moves the terms towards a target; returns too how many standard deviations each gap moved.
+
+    Many answers to one query all push the same way at once, so a step that throws a gap far from
+    where its terms were matched is halved.
+    """
+    gap, sd = before.mean.sum(axis=0), np.sqrt(before.variance.sum(axis=0) + 1e-9)
+    reach = 1 + 0.5 * np.abs(gap) + 3 * sd
+    for _ in range(_HALVINGS):
+        tried = Terms(*(old + step * (new - old) for old, new in zip(terms, target, strict=True)))
+        solution = solver.solve(tried, spreads)
+        moved = solution.mean.sum(axis=0) - gap
+        if (np.abs(moved) <= reach).all():
+            break
+        step /= 2
+    return tried, solution, moved / sd
+
+
+def _with_rival(fit: Fit) -> list[Fit]:
     """Adds the chance that features explain far less than they seem to.
 
     A few answers on a few items can't tell, and a fit that trusts the features is soon sure.
@@ -107,14 +154,16 @@ def _with_rival(fit: Fit, log_evidence: float) -> list[Fit]:
     if spreads is None:
         return [fit]
     rival = fit.solver.solve(fit.terms, spreads)
-    chance = float(expit(rival.log_evidence - log_evidence + fit.spreads.odds_of_poor_features()))
+    log_odds = rival.log_evidence - fit.log_evidence + fit.spreads.odds_of_poor_features()
+    # Features fit a handful of answers whatever they are worth, so they earn trust only with more.
+    chance = float(expit(log_odds + np.log1p((_ANSWERS_TO_TRUST / (len(fit.data) + 1)) ** 4)))
     if chance < _NEGLIGIBLE:
         return [fit]
     fits = [
         replace(fit, probability=1 - chance),
         replace(fit, probability=chance, posterior=rival.posterior, spreads=spreads),
     ]
-    return fits if chance < 0.5 else fits[::-1]
+    return fits if log_odds < 0 else fits[::-1]
 
 
 class _Judge:

@@ -25,7 +25,8 @@ _GAPS = np.linspace(0.0, 40.0, 161)
 
 
 class Selector:
-    def __init__(self, problem: Problem, tracker: Tracker, use_times: bool) -> None:
+    def __init__(self, problem: Problem, tracker: Tracker) -> None:
+        use_times = tracker.trusts_times
         self._problem, self.tracker = problem, tracker
         self._left, self._right = _queries(problem.form, min(len(tracker.items), _CANDIDATES))
         in_choice, in_time = tracker.habits.information(_GAPS)

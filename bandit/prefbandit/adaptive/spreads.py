@@ -10,15 +10,15 @@ from prefbandit.arrays import Floats
 
 FEATURES, LEVEL, RESIDUAL = range(3)
 
-# Before any answer, items are thought to differ by about 2 logits, and features either to explain
+# Before any answer, items are thought to differ by about 2 logits, and features to explain
 # nearly all of that or to leave a third. A guess is worth two degrees of freedom. Every fit comes
 # at the unexplained share from above, so as not to settle on the guess when answers show more.
-_ITEM_VARIANCE = 4.0
+_ITEM_VARIANCE = 2.0**2
 _FREEDOM = 2.0
 _UNEXPLAINED = 0.003
 _UNEXPLAINED_AT_FIRST = 0.25
 _POORLY_EXPLAINED = 0.5
-_POOR_FEATURE_ODDS = 0.25
+_POOR_FEATURE_ODDS = 0.125
 _TASTE_SHARE = 0.5
 _MOST_VARIANCE = 400.0
 

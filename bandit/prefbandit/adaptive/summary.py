@@ -12,10 +12,10 @@ from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Estimate, Problem
 
-TAIL_FREEDOM = 8
+_TAIL_FREEDOM = 10
 """Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
 people as following its model, and neither is quite so."""
-_HALF_INTERVAL = float(stdtrit(TAIL_FREEDOM, 0.975))
+_HALF_INTERVAL = float(stdtrit(_TAIL_FREEDOM, 0.975))
 _OUT_OF_CONTENTION = 6.0
 _DRAWN_VALUES = 4_000_000
 
@@ -24,14 +24,13 @@ def summarise(problem: Problem, basis: Basis, fits: list[Fit]) -> Estimate:
     fit, probability = fits[0], np.array([each.probability for each in fits])
     groups = unlinked_groups(problem, basis, fit)
     means, variances = np.stack([_moments(problem, each, groups) for each in fits], axis=1)
-    utility = probability @ means
+    utility = means[0]
     sd = np.sqrt(probability @ (variances + (means - utility) ** 2))
     order = np.argsort(-utility.round(9), kind="stable")
     p_best, confidence = _chances(problem, fits, order, utility, sd, groups)
     weights = None
     if basis.to_weights is not None:
-        theta = probability @ [each.posterior.mean[: basis.components] for each in fits]
-        weights = basis.to_weights @ theta
+        weights = basis.to_weights @ fit.posterior.mean[: basis.components]
     scores = engagement.engagement_intervals(engagement.beliefs(fit.kind_evidence, fit.kind_shares))
     return Estimate(
         order,
@@ -113,18 +112,20 @@ def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
     labels, group = np.unique(groups[groups >= 0], return_inverse=True)
     levels = np.sqrt(group_variance(fit)) * rng.standard_normal((len(labels), count))
     noise[groups >= 0] += levels[group]
-    noise *= np.sqrt(TAIL_FREEDOM / rng.chisquare(TAIL_FREEDOM, count))
+    noise *= np.sqrt(_TAIL_FREEDOM / rng.chisquare(_TAIL_FREEDOM, count))
     mean = posterior.utility(items)[:, None]
     return np.hstack([mean + noise, mean - noise])
 
 
 def _diagnostics(basis: Basis, fit: Fit) -> dict[str, float]:
-    in_choice, in_time = fit.habits.information(fit.gaps)
-    timed = ~np.isnan(fit.data.seconds)
+    habits = fit.habits
+    in_choice, in_time = habits.information(fit.gaps)
+    timed = ~np.isnan(fit.data.seconds) & fit.trusts_times
     kinds = [RESIDUAL, FEATURES] if basis.components else [RESIDUAL]
     diagnostics = {
         "time_information": in_time[timed].sum() / (in_choice.sum() + 1e-9),
-        "lapse_rate": fit.habits.guess_rate + fit.habits.interruption_rate * timed.any(),
+        "lapse_rate": habits.guess_rate
+        + (habits.hurry_rate + habits.interruption_rate) * timed.any(),
         "utility_sd": np.sqrt(fit.spreads.shared[kinds].sum()),
     }
     if basis.components:

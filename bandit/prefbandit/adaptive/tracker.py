@@ -67,6 +67,7 @@ class Tracker:
             + group_variance(fit) * ((groups[:, None] == groups) & (groups >= 0))
         )
         self.habits, self.probability = fit.habits, fit.probability
+        self.trusts_times = fit.trusts_times
         self.is_crowd = fit.data.is_crowd
         self.weighs = weigh_engagement and self.is_crowd
         self._taste = fit.solver.taste_covariance(padded, fit.spreads.taste, fit.spreads)
@@ -109,9 +110,9 @@ class Tracker:
         (own, across), (_, other) = view.covariance
         variance = np.array([own + other - 2 * across])
         choice = np.array([seen.choice], dtype=np.float64)
-        seconds = np.array([seen.seconds], dtype=np.float64)
+        seconds = np.array([seen.seconds if self.trusts_times else None], dtype=np.float64)
         person.answers += 1
-        if self.is_crowd and seen.seconds is not None:
+        if self.is_crowd and not np.isnan(seconds[0]):
             surprise = np.clip(log_seconds(seconds)[0] - person.usual_time, -3, 3)
             person.usual_time += surprise / (person.answers + PACE_SHRINKAGE)
             person.pace += surprise / (person.answers + PACE_SHRINKAGE)
