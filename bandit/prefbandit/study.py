@@ -325,7 +325,7 @@ class Study:
         key = [self.seed, zlib.crc32(respondent.encode()), len(participant.history)]
         rng = np.random.default_rng(key)
         last = participant.previous
-        previous = last and ledger.numbering.pair(last.left, last.right)
+        previous = None if last is None else ledger.numbering.pair(last.left, last.right)
         turn = Turn(respondent, rng, previous, {} if self.personal else ledger.held)
         left, right, stage = self._learner(self._owner(respondent)).propose(turn)
         if right != NOTHING and rng.random() < 0.5:

@@ -3,6 +3,7 @@
 import click
 
 from prefbandit import Result
+from prefbandit.settings import Top
 from prefbandit_cli.output import print_line, print_table
 
 ENDINGS = {
@@ -15,12 +16,12 @@ ENDINGS = {
 _RESPONDENTS_SHOWN = 20
 
 
-class TopType(click.ParamType):
+class TopType(click.ParamType[Top]):
     name = "K|all"
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> object:
+    ) -> Top:
         if str(value).lower() == "all":
             return "all"
         if not str(value).isdecimal():

@@ -1,6 +1,7 @@
 """Turns features into the columns that the model puts one prior on."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,6 +27,13 @@ class Basis:
 
     @classmethod
     def of(cls, problem: Problem) -> "Basis":
+        """Made once for a problem, which all the learners of a personal study share."""
+        if problem not in _MADE:
+            _MADE[problem] = cls._make(problem)
+        return _MADE[problem]
+
+    @classmethod
+    def _make(cls, problem: Problem) -> "Basis":
         columns, to_weights = np.zeros((problem.size, 0)), None
         if problem.features is not None:
             columns, to_weights = _components(problem.features)
@@ -37,6 +45,9 @@ class Basis:
     @property
     def items(self) -> int:
         return len(self.columns) - 1
+
+
+_MADE: WeakKeyDictionary[Problem, Basis] = WeakKeyDictionary()
 
 
 def _components(features: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from prefbandit.method import NOTHING
 
 # One person's answers can be split anywhere. A crowd member's share a taste only within a block.
 _PERSON_BLOCK_ITEMS = 32
-_CROWD_BLOCK_ITEMS = 256
+_CROWD_BLOCK_ITEMS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +72,9 @@ def make_blocks(data: Data) -> list[Blocks]:
 def _runs(data: Data) -> Iterator[tuple[list[int], dict[int, int]]]:
     """Each block's answers, and each of its items' place in it."""
     most = _CROWD_BLOCK_ITEMS if data.is_crowd else _PERSON_BLOCK_ITEMS
-    # Sorted, so that the order of the answers changes nothing.
-    order = np.lexsort((data.seconds, data.choice, data.right, data.left, data.respondent))
+    # Sorted, so that the answers' order changes nothing, and those to one query stay together.
+    lower, upper = np.minimum(data.left, data.right), np.maximum(data.left, data.right)
+    order = np.lexsort((data.seconds, data.choice, data.left, lower, upper, data.respondent))
     columns = (order, data.respondent[order], data.left[order], data.right[order])
     answers: list[int] = []
     places: dict[int, int] = {}

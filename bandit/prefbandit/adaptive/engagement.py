@@ -10,8 +10,10 @@ from scipy.special import expit
 
 from prefbandit.adaptive.blocks import Blocks
 from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.gaussian import Terms, matching_terms, without_own_term
+from prefbandit.adaptive.gaussian import Posterior, Solver, Terms, matching_terms, without_own_term
+from prefbandit.adaptive.spreads import Spreads
 from prefbandit.arrays import Floats
+from prefbandit.method import NOTHING
 
 _WITH_CROWD, _LESS_DECISIVE, _OWN_TASTE = range(3)
 _KINDS = [
@@ -28,9 +30,36 @@ _KINDS = [
     (_WITH_CROWD, 1.0, 0.03, 0.02),
 ]
 _PREDICTOR = np.array([kind[0] for kind in _KINDS])
-_BLIND, _LEFT, PRIOR_SHARES = np.array([kind[1:] for kind in _KINDS]).T
+_BLIND, _LEFT, _PRIOR_SHARES = np.array([kind[1:] for kind in _KINDS]).T
 _ENGAGEMENT = 1 - _BLIND
 _PRIOR_RESPONDENTS = 10.0
+_MOST_SURPRISE = 6.0
+
+
+class Judge:
+    """Weighs answers by their respondents' engagement, and learns how common each kind is."""
+
+    def __init__(self, data: Data, solver: Solver, spreads: Spreads, paces: Floats) -> None:
+        self._data = data
+        self._own_agreement: Floats | float = 0.5
+        if data.is_crowd:
+            alone = spreads.shared + spreads.taste
+            priors = [solver.taste_covariance(part.items, alone, spreads) for part in solver.blocks]
+            self._own_agreement = _self_agreement(data, solver.blocks, priors)
+        self._haste = self.log_evidence = _haste(paces, data.by_respondent(np.ones(len(data))))
+        self.shares = _PRIOR_SHARES
+
+    def weigh(self, agreement: Floats, posterior: Posterior) -> Floats:
+        data = self._data
+        logs, considered = choice_likelihoods(data.choice, agreement, self._own_agreement)
+        self.log_evidence = self._haste + np.column_stack([data.by_respondent(c) for c in logs.T])
+        if data.is_crowd and (data.right == NOTHING).any():
+            self.log_evidence += _one_word(data, posterior)
+        belief = beliefs(self.log_evidence, self.shares)
+        if data.is_crowd:
+            self.shares = _likeliest_shares(belief)
+        weight: Floats = (belief[data.respondent] * considered).sum(axis=1)
+        return weight
 
 
 def choice_likelihoods(
@@ -47,13 +76,27 @@ def choice_likelihoods(
     return np.log(either), considered / either
 
 
-def haste(pace: Floats, answers: Floats) -> Floats:
+def _haste(pace: Floats, answers: Floats) -> Floats:
     """Log odds by kind from being over three times as quick as the crowd.
 
     Few who look are, so it counts; but consistent choices soon outweigh it.
     """
     odds = 1 + 40 * expit((-pace - np.log(3)) / 0.15)
     log_odds: Floats = np.minimum(np.log(odds), 0.25 * answers)[:, None] * _BLIND
+    return log_odds
+
+
+def _one_word(data: Data, posterior: Posterior) -> Floats:
+    """Log odds by kind from giving one word to every item, against the crowd.
+
+    A yes to everything predicts itself perfectly, as a liking for everything would. What tells
+    against that liking is how rare it is, which predictions from one's own answers leave out.
+    """
+    with_crowd = data.choice * posterior.utility(data.left)
+    contrary = (data.right == NOTHING) & (with_crowd < 0)
+    surprise = data.by_respondent(contrary * np.logaddexp(0, -with_crowd / 2))
+    surprise *= np.abs(data.by_respondent(data.choice)) == data.by_respondent(np.abs(data.choice))
+    log_odds: Floats = np.minimum(surprise, _MOST_SURPRISE)[:, None] * (_LEFT != 0.5)
     return log_odds
 
 
@@ -64,13 +107,14 @@ def beliefs(log_evidence: Floats, shares: Floats) -> Floats:
     return normalised
 
 
-def likeliest_shares(belief: Floats) -> Floats:
-    counts: Floats = belief.sum(axis=0) + _PRIOR_RESPONDENTS * PRIOR_SHARES
+def _likeliest_shares(belief: Floats) -> Floats:
+    counts: Floats = belief.sum(axis=0) + _PRIOR_RESPONDENTS * _PRIOR_SHARES
     return counts / (len(belief) + _PRIOR_RESPONDENTS)
 
 
 def expected_engagement(belief: Floats) -> Floats:
-    return belief @ _ENGAGEMENT
+    engagement: Floats = belief @ _ENGAGEMENT
+    return engagement
 
 
 def engagement_intervals(belief: Floats) -> Floats:
@@ -82,14 +126,15 @@ def engagement_intervals(belief: Floats) -> Floats:
     return np.clip(np.column_stack([mean, np.minimum(low, mean), np.maximum(high, mean)]), 0, 1)
 
 
-def self_agreement(data: Data, blocks: list[Blocks], priors: list[Floats]) -> Floats:
+def _self_agreement(data: Data, blocks: list[Blocks], priors: list[Floats]) -> Floats:
     """The probability of each choice given only the same respondent's other choices."""
     terms = Terms(np.zeros(len(data)), np.zeros(len(data)))
     mean, variance = np.empty(len(data)), np.empty(len(data))
     for _ in range(4):
         for part, prior in zip(blocks, priors, strict=True):
             precision, pull = part.gather(*terms)
-            covariance = np.linalg.solve(np.eye(prior.shape[-1]) + prior @ precision, prior)
+            damping = np.eye(prior.shape[-1]) + prior @ precision
+            covariance = np.linalg.solve(damping, prior).astype(np.float64, copy=False)
             mean[part.answers], variance[part.answers] = part.gaps(covariance @ pull, covariance)
         others, doubt = without_own_term(mean, variance, terms)
         # MacKay's approximation to a logistic averaged over a Gaussian.

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from prefbandit.adaptive import engagement
+from prefbandit.adaptive import pace
 from prefbandit.adaptive.audit import choices_disagree
 from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.data import Data
+from prefbandit.adaptive.engagement import Judge
 from prefbandit.adaptive.gaussian import (
     Posterior,
     Solution,
@@ -23,14 +24,11 @@ from prefbandit.adaptive.gaussian import (
     matching_terms,
     without_own_term,
 )
-from prefbandit.adaptive.likelihood import Evidence, Habits, Stride, Times, discounted, log_seconds
+from prefbandit.adaptive.likelihood import Evidence, Habits, Stride, Times, discounted
 from prefbandit.adaptive.spreads import Spreads
 from prefbandit.arrays import Floats
 
 FULL_SWEEPS = 40
-PACE_SHRINKAGE = 1.5
-"""A respondent's usual time is pulled towards the crowd's with the weight of this many answers."""
-_PACE_VARIANCE = 0.5**2
 _DAMPING = 0.7
 _TOLERANCE = 0.015
 _HALVINGS = 12
@@ -49,7 +47,7 @@ class Fit:
     gaps: Floats
     usual_time: float
     usual_times: Floats
-    """The crowd's mean log time, and each respondent's."""
+    """The log of the crowd's usual time, and each respondent's."""
     paces: Floats
     """By respondent, above `habits.pace`."""
     kind_evidence: Floats
@@ -76,27 +74,27 @@ def _propagate(
     basis: Basis, data: Data, weigh_engagement: bool, sweeps: int, trust_times: bool
 ) -> Fit:
     solver, spreads = Solver(basis, data), Spreads.before_answers(basis)
-    usual_time, usual_times = _usual_times(data)
-    floor = _floor(data, usual_times)
+    usual_time, usual_times = pace.usual_times_of(data)
+    floor = pace.floor_of(data, usual_times)
     seconds = data.seconds if trust_times else np.full(len(data), np.nan)
     times = Times.of(seconds, usual_times[data.respondent], floor)
     paces = usual_times - usual_time
     habits = Habits(usual_time + np.log1p(-floor) + 0.3, floor)
-    judge = _Judge(data, solver, spreads, paces)
+    judge = Judge(data, solver, spreads, paces)
     terms, weight = solver.no_terms(), np.ones(len(data))
     solution = solver.solve(terms, spreads)
     stride, step, last_moved = Stride(), 1.0, np.zeros(len(data))
     for sweep in range(sweeps if len(data) else 0):
         means, variances = without_own_term(solution.mean, solution.variance, terms)
         mean, variance = means.sum(axis=0), variances.sum(axis=0)
-        pace = habits.pace + paces[data.respondent]
-        evidence = Evidence(habits, mean, variance, data.choice, times, pace)
+        own_pace = habits.pace + paces[data.respondent]
+        evidence = Evidence(habits, mean, variance, data.choice, times, own_pace)
         if weigh_engagement and data.is_crowd:
-            weight = judge.weigh(evidence.agreement)
+            weight = judge.weigh(evidence.agreement, solution.posterior)
         matched = matching_terms(means, variances, *discounted(evidence, weight, variance))
         habits, pace_slope, pace_curvature = evidence.improved(weight, stride)
         if data.is_crowd:
-            paces = _improved_paces(data, paces, pace_slope, pace_curvature)
+            paces = pace.improved_paces(data, paces, pace_slope, pace_curvature)
         if sweep:
             spreads = spreads.improved(solution.shared, solution.taste)
         terms, solution, moved = _advance(solver, spreads, terms, matched, solution, step)
@@ -105,7 +103,7 @@ def _propagate(
             break
         last_moved = moved
     if len(data):
-        judge.weigh(evidence.agreement)
+        judge.weigh(evidence.agreement, solution.posterior)
     return Fit(
         data,
         solver,
@@ -164,59 +162,3 @@ def _with_rival(fit: Fit) -> list[Fit]:
         replace(fit, probability=chance, posterior=rival.posterior, spreads=spreads),
     ]
     return fits if log_odds < 0 else fits[::-1]
-
-
-class _Judge:
-    """Weighs answers by their respondents' engagement, and learns how common each kind is."""
-
-    def __init__(self, data: Data, solver: Solver, spreads: Spreads, paces: Floats) -> None:
-        self._data = data
-        self._own_agreement: Floats | float = 0.5
-        if data.is_crowd:
-            alone = spreads.shared + spreads.taste
-            priors = [solver.taste_covariance(part.items, alone, spreads) for part in solver.blocks]
-            self._own_agreement = engagement.self_agreement(data, solver.blocks, priors)
-        self._haste = self.log_evidence = engagement.haste(
-            paces, data.by_respondent(np.ones(len(data)))
-        )
-        self.shares = engagement.PRIOR_SHARES
-
-    def weigh(self, agreement: Floats) -> Floats:
-        data = self._data
-        logs, considered = engagement.choice_likelihoods(
-            data.choice, agreement, self._own_agreement
-        )
-        self.log_evidence = self._haste + np.column_stack([data.by_respondent(c) for c in logs.T])
-        belief = engagement.beliefs(self.log_evidence, self.shares)
-        if data.is_crowd:
-            self.shares = engagement.likeliest_shares(belief)
-        weight: Floats = (belief[data.respondent] * considered).sum(axis=1)
-        return weight
-
-
-def _usual_times(data: Data) -> tuple[float, Floats]:
-    known = ~np.isnan(data.seconds)
-    if not known.any():
-        return 0.0, np.zeros(len(data.names))
-    logs = log_seconds(data.seconds)
-    usual = float(np.median(logs[known]))
-    excess = np.where(known, np.clip(logs - usual, -3, 3), 0.0)
-    counts = data.by_respondent(known.astype(np.float64))
-    if not data.is_crowd:
-        return usual, np.array([usual])
-    return usual, usual + data.by_respondent(excess) / (counts + PACE_SHRINKAGE)
-
-
-def _floor(data: Data, usual_times: Floats) -> float:
-    """Half of a quick answer's time. Taking it off leaves times far less skewed in their log."""
-    relative = log_seconds(data.seconds) - usual_times[data.respondent]
-    known = np.sort(relative[~np.isnan(relative)])
-    return 0.5 * float(np.exp(min(known[len(known) // 6], 0.0))) if len(known) else 0.0
-
-
-def _improved_paces(data: Data, paces: Floats, slope: Floats, curvature: Floats) -> Floats:
-    slopes, curvatures = data.by_respondent(slope), data.by_respondent(curvature)
-    # What all respondents have in common is the habits' own step.
-    slopes -= curvatures * slopes.sum() / (curvatures.sum() + 1e-9)
-    step = (slopes - paces / _PACE_VARIANCE) / (curvatures + 1 / _PACE_VARIANCE)
-    return paces + np.clip(step, -0.5, 0.5)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import expit, log_ndtr
 
 from prefbandit.adaptive.tracker import Person, Tracker, doubt, winners_among
 from prefbandit.arrays import Floats, Ints
@@ -72,7 +72,7 @@ class Selector:
         return order[upper], order[lower]
 
     def _stakes(self, rng: np.random.Generator) -> Floats:
-        """A column for each deciding gap, scaled so that its variance is how much it is in doubt."""
+        """A column for each deciding gap, scaled so that its variance measures its doubt."""
         tracker = self.tracker
         rivals = np.argsort(rng.random(len(tracker.items)))
         if len(rivals) > _RIVALS:
@@ -132,6 +132,10 @@ class Selector:
     def _clarity(self, person: Person, pool: Ints, gap: Floats, variance: Floats) -> Floats:
         """How surely their choice can be foreseen; a query that they have had counts less."""
         clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2 + 1e-9
+        if self._problem.form == "yes_no":
+            # Sides can't be swapped, so only an item that others refuse tells on a yes to all.
+            against_lean = -np.sign(person.lean) * self.tracker.mean[pool[self._left]]
+            clarity = expit(against_lean) + 1e-9
         had = np.zeros(self.tracker.covariance.shape, dtype=bool)
         for left, right in person.terms:
             had[left, right] = had[right, left] = True

@@ -12,7 +12,8 @@ from prefbandit.adaptive import engagement
 from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.gaussian import matching_terms
 from prefbandit.adaptive.likelihood import Evidence, Times, discounted, log_seconds
-from prefbandit.adaptive.model import PACE_SHRINKAGE, Fit
+from prefbandit.adaptive.model import Fit
+from prefbandit.adaptive.pace import PACE_SHRINKAGE
 from prefbandit.adaptive.summary import group_variance, unlinked_groups
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Observation, Pair, Problem, pair_of
@@ -30,6 +31,8 @@ class Person:
     usual_time: float
     pace: float
     answers: int = 0
+    lean: float = 0.0
+    """Their count of left or yes, less that of right or no."""
     terms: dict[Pair, tuple[float, float]] = field(default_factory=dict)
     """Precision and pull by recent query, in the tracker's numbering; kept only in a crowd."""
 
@@ -112,6 +115,7 @@ class Tracker:
         choice = np.array([seen.choice], dtype=np.float64)
         seconds = np.array([seen.seconds if self.trusts_times else None], dtype=np.float64)
         person.answers += 1
+        person.lean += choice[0]
         if self.is_crowd and not np.isnan(seconds[0]):
             surprise = np.clip(log_seconds(seconds)[0] - person.usual_time, -3, 3)
             person.usual_time += surprise / (person.answers + PACE_SHRINKAGE)
@@ -135,7 +139,13 @@ class Tracker:
     def _people_of(self, fit: Fit) -> dict[str, Person]:
         data = fit.data
         counts = np.bincount(data.respondent, minlength=len(data.names))
-        columns = (fit.kind_evidence, fit.usual_times, fit.paces, counts)
+        columns = (
+            fit.kind_evidence,
+            fit.usual_times,
+            fit.paces,
+            counts,
+            data.by_respondent(data.choice),
+        )
         people = [Person(*row) for row in zip(*columns, strict=True)]
         if self.is_crowd:
             rows = (

@@ -78,7 +78,8 @@ def _to_zero(time: Floats, drift: float, start: float) -> Floats:
     decay = (np.pi * _MODES) ** 2 * np.maximum(t, _SHORT_TIME) / 2
     late_tilt = np.where(t < _SHORT_TIME, 0, tilt)
     long = np.pi * _MODES * np.sin(np.pi * _MODES * start) * np.exp(late_tilt - decay)
-    return np.where(time < _SHORT_TIME, short.sum(axis=-1) * (time > 0), long.sum(axis=-1))
+    density: Floats = np.where(time < _SHORT_TIME, short.sum(-1) * (time > 0), long.sum(-1))
+    return density
 
 
 def _coth_excess(drift: float, distance: float) -> float:

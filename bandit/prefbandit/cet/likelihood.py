@@ -108,10 +108,11 @@ class Likelihood:
             by_log_stage[1] *= scale / (latency + scale)
 
         size = len(log_utilities)
+        by_item = np.bincount(self._winner, by_gap, size) - np.bincount(self._loser, by_gap, size)
         return Mixture(
             float(np.log(odds / total).sum() + marginal.sum()),
             weights,
-            np.bincount(self._winner, by_gap, size) - np.bincount(self._loser, by_gap, size),
+            by_item.astype(np.float64, copy=False),
             by_log_stage,
             self.each_respondent(by_trait),
         )

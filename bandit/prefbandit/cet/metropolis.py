@@ -86,7 +86,8 @@ class _Chain:
         def log_density(location: Floats, spread: Floats) -> Floats:
             squares = (variance + (mean - location) ** 2) / spread**2
             normaliser = np.log(spread) + log_ndtr(location / spread)
-            return self.log_prior(location, spread) - count * (squares / 2 + normaliser)
+            log_likelihood: Floats = -count * (squares / 2 + normaliser)
+            return self.log_prior(location, spread) + log_likelihood
 
         current = log_density(self.location, self.spread)
         for name in ("location", "spread") * 2:
@@ -123,7 +124,7 @@ class _Chain:
             self.of_times(utilities, self.people) if self.likelihood.model == FULL else self.times
         )
         gain = np.bincount(self.poll_of_answer, choices + times - self.choices - self.times)
-        taken = valid & self.accept(gain + log_jacobian)
+        taken: Bools = valid & self.accept((gain + log_jacobian).astype(np.float64, copy=False))
         self.utilities = np.where(taken[self.poll], utilities, self.utilities)
         self.keep(taken[self.poll_of_answer], choices, times)
         return taken

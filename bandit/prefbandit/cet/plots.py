@@ -50,13 +50,13 @@ def bubbles(pairs: pd.DataFrame, items: Sequence[str] | None = None) -> Figure:
 
     figure, axes = new_axes(8.0, 2.4 + 0.42 * len(rivals))
     x, y = (
-        pd.Index(items).get_indexer(table["first"]),
-        pd.Index(rivals).get_indexer(table["second"]),
+        pd.Index(items).get_indexer(pd.Index(table["first"])),
+        pd.Index(rivals).get_indexer(pd.Index(table["second"])),
     )
     seconds, share = table["mean_seconds"], table["first_share"]
     sizes = (420 * seconds / seconds.quantile(0.8)).clip(upper=760).fillna(200)
     dots = axes.scatter(x, y, sizes, share, cmap="RdBu", vmin=-0.4, vmax=1.4, edgecolors="0.6")
-    for column, row, time in zip(x, y, seconds, strict=True):
+    for column, row, time in zip(x.tolist(), y.tolist(), seconds, strict=True):
         if not np.isnan(time):
             axes.text(column, row, f"{time:.1f}", ha="center", va="center_baseline", size=7)
     axes.set_xticks(
@@ -82,8 +82,8 @@ def segment_scatter(features: pd.DataFrame, groups: pd.Series) -> Figure:
     figure, axes = new_axes()
     handles, names = [], []
     for number, (name, rows) in enumerate(features.groupby(groups)):
-        style = {"color": _COLORS[number % len(_COLORS)], "marker": "o^sDvP"[number % 6]}
-        handles += axes.plot(rows.iloc[:, 0], rows.iloc[:, 1], ls="", alpha=0.6, **style)
+        color, marker = _COLORS[number % len(_COLORS)], "o^sDvP"[number % 6]
+        handles += axes.plot(rows.iloc[:, 0], rows.iloc[:, 1], marker, color=color, alpha=0.6)
         names.append(label(str(name)))
     axes.set_xlabel(str(features.columns[0]), parse_math=False)
     axes.set_ylabel(str(features.columns[1]), parse_math=False)

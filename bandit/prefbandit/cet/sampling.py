@@ -89,7 +89,8 @@ def sample(
     if prior == "weak":
         hyperprior = priors.WeakPrior(priors.units(polls.typical_seconds, parameters))
 
-    done, divergences = [], 0
+    done: list[Point] = []
+    divergences = 0
     while True:
         with _progress(f"{model}, chain {len(done) + 1}", warmup + draws, progress) as tick:
             points, diverged = run(likelihood, hyperprior, warmup, draws, rng, tick)
