@@ -83,6 +83,15 @@ def test_the_link_limits_answers_and_then_gives_the_completion_url(rpc):
     assert not link.NextQuery(study_id=study.id, respondent="ann").progress.completion_url
 
 
+def test_someone_who_comes_too_late_is_not_given_the_completion_url(rpc):
+    done = "https://example.org/done?code=1"
+    study = rpc.create(limits={"max_answers": 1}, page={"completion_url": done})
+    link = rpc.using(study.links.respondent_token)
+    assert link.answer(study.id, "ann").progress.completion_url == done
+    late = link.NextQuery(study_id=study.id, respondent="bo").progress
+    assert (late.ended, late.completion_url) == (study_pb2.ENDING_MAX_ANSWERS, "")
+
+
 def test_only_a_shared_study_limits_answers_by_default(rpc):
     assert rpc.create().page.answers_per_respondent == 30
     assert rpc.create(personal=True).page.answers_per_respondent == 0

@@ -112,7 +112,8 @@ def _describe(
     progress.ended = mapping.ending_to(status.ended)
     if most and status.answers >= most and not status.ended:
         progress.ended = study_pb2.ENDING_ANSWERS_PER_RESPONDENT
-    if progress.ended and status.ended != "excluded":
+    # It holds the code by which a panel pays, so a latecomer is not given it.
+    if progress.ended and status.answers and status.ended != "excluded":
         progress.completion_url = hosted.record.page.completion_url or ""
 
     own_limits = study.personal or not respondent
