@@ -4,6 +4,9 @@ import enum
 import hmac
 import re
 import secrets
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from prefbandit import Unauthenticated
@@ -17,6 +20,8 @@ ID = re.compile("[0-9a-f]{16}")
 
 _LINK_TOKEN = re.compile(rf"({ID.pattern})\.[\w-]{{32}}", re.ASCII)
 _LINKS_KEPT = 10_000
+# Their responses are large. Results have a queue of their own, since they may wait for a fit.
+_BULK_METHODS = (("GetImage", "ListItems", "ListAnswers"), ("GetResult", "GetHistory"))
 
 
 class Role(enum.Enum):
@@ -30,13 +35,15 @@ class Caller:
     role: Role
     token: str = field(default="", repr=False)
     study_id: str | None = None
-    calls: Allowance | None = None
-    bulk_calls: Allowance | None = None
-    """For images and lists, whose responses are large."""
+    allowances: Mapping[str, Allowance] = field(default_factory=dict)
+    """By method. The owner has none."""
 
     @property
     def max_message_bytes(self) -> int:
         return MAX_MESSAGE_BYTES if self.role is Role.OWNER else MAX_LINK_MESSAGE_BYTES
+
+    def allowance(self, method: str) -> AbstractAsyncContextManager[None]:
+        return nullcontext() if self.role is Role.OWNER else self.allowances[method]
 
     def check_current(self, record: Record) -> None:
         """A link's token may have been replaced since it was looked up, by any server."""
@@ -74,16 +81,20 @@ class Access:
             tokens = {Role.RESPONDENT: record.respondent_token, Role.RESULTS: record.results_token}
             for role, current in tokens.items():
                 if _same(token, current):
-                    allowances = (
-                        Allowance(self._rate),
-                        Allowance(self._rate, LINK_BULK_CALLS_AT_ONCE),
-                    )
-                    return Caller(role, token, record.id, *allowances)
+                    return Caller(role, token, record.id, _allowances(self._rate))
         raise _unknown()
 
 
 def new_link_token(study_id: str) -> str:
     return f"{study_id}.{secrets.token_urlsafe(24)}"
+
+
+def _allowances(per_second: float) -> Mapping[str, Allowance]:
+    ordinary = Allowance(per_second)
+    allowances = defaultdict[str, Allowance](lambda: ordinary)
+    for methods in _BULK_METHODS:
+        allowances.update(dict.fromkeys(methods, Allowance(per_second, LINK_BULK_CALLS_AT_ONCE)))
+    return allowances
 
 
 def _same(given: str, expected: str) -> bool:

@@ -69,13 +69,11 @@ def _handler(service: Service, method: str) -> Callable[[Any, _Context], Awaitab
         metadata: Any = context.invocation_metadata()
         authorization = dict(metadata).get("authorization")
         try:
-            await service.authenticate(authorization, method)
+            caller = await service.authenticate(authorization, method)
             request = await context.read()
             if not isinstance(request, bytes):
                 raise InvalidInput("the call ended without a whole request")
-            response: bytes = (
-                await service.call(method, request, authorization)
-            ).SerializeToString()
+            response = await service.call(method, request, caller)
         except Error as error:
             code, message, kind = to_status(error)
             await context.abort(grpc.StatusCode[code], message, ((ERROR_TRAILER, kind),))

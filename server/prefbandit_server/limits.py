@@ -10,7 +10,9 @@ MAX_IMAGE_PIXELS = 50_000_000
 MAX_REQUEST_ID_LENGTH = 128
 
 LINK_CALLS_PER_SECOND = 1_000
-"""On one of a study's tokens, which a whole panel shares. Images and lists are counted apart."""
+"""On one of a study's tokens, which a whole panel shares. Large responses are counted apart."""
 
 LINK_BURST_SECONDS = 2.0
+"""The longest that a call waits for its link's rate. One that would wait longer is refused."""
+
 LINK_BULK_CALLS_AT_ONCE = 2

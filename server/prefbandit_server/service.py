@@ -3,11 +3,10 @@
 import asyncio
 import logging
 import time
-from contextlib import nullcontext
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 
-from prefbandit import Error, InvalidInput, Overloaded, PermissionDenied, checks
+from prefbandit import Error, Overloaded, PermissionDenied, checks
 from prefbandit_api.errors import ServerFault, to_status
 from prefbandit_server.access import ID, Access, Caller, Role
 from prefbandit_server.config import Config
@@ -15,9 +14,10 @@ from prefbandit_server.handlers import METHODS, Context, Rpc
 from prefbandit_server.host import Host
 from prefbandit_server.observe import Metrics
 from prefbandit_server.storage import Store
+from prefbandit_server.wire import Binary, Wire
 from prefbandit_server.workers import Workers
 
-_BULK = {"GetImage", "ListItems", "ListAnswers"}
+_BINARY = Binary()
 
 logger = logging.getLogger(__name__)
 
@@ -42,23 +42,23 @@ class Service:
             self.metrics.count(method, to_status(error)[0], time.perf_counter() - started)
             raise
 
-    async def call(
-        self, method: str, request: Message | bytes, authorization: str | None
-    ) -> Message:
+    async def call(self, method: str, body: bytes, caller: Caller, wire: Wire = _BINARY) -> bytes:
         """Returns the response, or raises a `prefbandit.Error` that is fit for the caller."""
-        caller = await self.authenticate(authorization, method)
         rpc, code, started = METHODS[method], "CANCELLED", time.perf_counter()
+        context = Context(caller, self._host, self._store, self.workers, self._public_url)
         subject: object = None
         self.in_flight += 1
         try:
-            async with (caller.bulk_calls if method in _BULK else caller.calls) or nullcontext():
-                subject = request = _admit(rpc, caller, request)
-                response = await self._handle(rpc, caller, request)
+            async with caller.allowance(method):
+                subject = request = await _admit(rpc, caller, body, wire)
+                response = await rpc.handler(context, request)
+                written = await wire.write(response)
             code, subject = "OK", getattr(response, "study", request)
-            return response
-        except Error as error:
+            return written
+        except Exception as failure:
+            error = _fit_for_caller(failure, method)
             code = to_status(error)[0]
-            raise
+            raise error from None
         finally:
             self.in_flight -= 1
             self._report(rpc, caller, subject, code, time.perf_counter() - started)
@@ -78,19 +78,6 @@ class Service:
         self.workers.close()
         await self._host.finish()
 
-    async def _handle(self, rpc: Rpc, caller: Caller, request: Message) -> Message:
-        context = Context(caller, self._host, self._store, self.workers, self._public_url)
-        try:
-            return await rpc.handler(context, request)
-        except Error:
-            raise
-        except MemoryError:
-            logger.error("out of memory", extra={"fields": {"method": rpc.name}})
-            raise Overloaded("the server is out of memory; try later, or with less") from None
-        except Exception:
-            logger.exception("a call met a fault", extra={"fields": {"method": rpc.name}})
-            raise ServerFault("the server met a fault of its own; see its log") from None
-
     def _report(self, rpc: Rpc, caller: Caller, subject: object, code: str, seconds: float) -> None:
         self.metrics.count(rpc.name, code, seconds)
         level = logging.INFO if rpc.roles == (Role.OWNER,) else logging.DEBUG
@@ -107,16 +94,22 @@ class Service:
             logger.log(level, "call", extra={"fields": fields})
 
 
-def _admit(rpc: Rpc, caller: Caller, request: Message | bytes) -> Message:
+def _fit_for_caller(failure: Exception, method: str) -> Error:
+    if isinstance(failure, Error):
+        return failure
+    if isinstance(failure, MemoryError):
+        logger.error("out of memory", extra={"fields": {"method": method}})
+        return Overloaded("the server is out of memory; try later, or with less")
+    logger.error("a call met a fault", exc_info=failure, extra={"fields": {"method": method}})
+    return ServerFault("the server met a fault of its own; see its log")
+
+
+async def _admit(rpc: Rpc, caller: Caller, body: bytes, wire: Wire) -> Message:
     if caller.role not in rpc.roles:
         needed = " or ".join(role.value for role in rpc.roles)
         raise PermissionDenied(f"{caller.role.value} can't call {rpc.name}; use {needed}")
-    if isinstance(request, bytes):
-        checks.check_size("the request's bytes", len(request), caller.max_message_bytes)
-        try:
-            request = rpc.request_type.FromString(request)
-        except DecodeError:
-            raise InvalidInput(f"the request is not a {rpc.name}Request") from None
+    checks.check_size("the request's bytes", len(body), caller.max_message_bytes)
+    request = await wire.read(rpc.request_type, body)
     if caller.study_id is not None and getattr(request, "study_id", None) != caller.study_id:
         raise PermissionDenied("study_id is not that of this token's study; use that study's link")
     return request

@@ -62,12 +62,21 @@ class Workers:
         self._starting = False
         self._failed_starts = 0
         self._closed = False
+        self._spare = asyncio.Semaphore(max(most // 2, 1))
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def in_process(self, job: Callable[[], T]) -> T:
         return await self.in_thread(lambda: self.run(job))
+
+    async def in_spare_process(self, job: Callable[[], T]) -> T:
+        """For work that no respondent waits for. It takes at most half of the processes."""
+        await self._spare.acquire()
+        # A caller who gives up does not stop the process, so the place is kept until it is done.
+        work = asyncio.get_running_loop().run_in_executor(self._threads, self.run, job)
+        work.add_done_callback(self._free_spare)
+        return await asyncio.shield(work)
 
     def run(self, job: Callable[[], T], /) -> T:
         """The engine's `Runner`. It blocks, so it is for threads."""
@@ -105,6 +114,10 @@ class Workers:
             processes = list(self._processes)
         for process in processes:
             self._discard(process)
+
+    def _free_spare(self, work: asyncio.Future[Any]) -> None:
+        self._spare.release()
+        work.exception()  # Or asyncio would log one that its caller did not wait for.
 
     def _take(self) -> _Process:
         with self._changed:

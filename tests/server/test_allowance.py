@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -9,7 +10,7 @@ from prefbandit_server.limits import MAX_WAITING_CALLS
 
 def test_calls_wait_their_turn_up_to_a_cap_and_those_given_up_free_their_place():
     async def main():
-        allowance, running = Allowance(per_second=10**6, at_once=2), []
+        allowance, running = Allowance(per_second=10**12, at_once=2), []
 
         async def call():
             async with allowance:
@@ -29,3 +30,17 @@ def test_calls_wait_their_turn_up_to_a_cap_and_those_given_up_free_their_place()
             await asyncio.wait(calls)
 
     asyncio.run(main())
+
+
+def test_a_burst_is_spread_out_and_none_of_it_is_refused():
+    async def main():
+        allowance, started = Allowance(per_second=500), time.monotonic()
+
+        async def call():
+            async with allowance:
+                return time.monotonic() - started
+
+        return await asyncio.gather(*(call() for _ in range(100)))
+
+    # A busy machine only makes a call later.
+    assert all(seconds > (n - 5) / 500 for n, seconds in enumerate(asyncio.run(main())))

@@ -53,12 +53,11 @@ def test_a_flooding_link_is_refused_and_no_one_else():
         rpc = Rpc(server.address, server.token)
         flooded, other = rpc.create(), rpc.create()
         link = rpc.using(flooded.links.respondent_token)
-
-        def flood():
-            for _ in range(200):
-                link.GetPage(study_id=flooded.id)
-
-        assert "1 calls a second" in refused("RESOURCE_EXHAUSTED", flood)
+        request = service_pb2.GetPageRequest(study_id=flooded.id)
+        calls = [link.stub.GetPage.future(request, metadata=link.metadata) for _ in range(200)]
+        refusals = [call for call in calls if call.code() != grpc.StatusCode.OK]
+        assert {call.code() for call in refusals} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+        assert "1 calls a second" in refusals[0].details()
         refused("NOT_FOUND", link.GetImage, study_id=flooded.id, image_id="0" * 16)
         rpc.GetPage(study_id=flooded.id)
         rpc.using(flooded.links.results_token).GetPage(study_id=flooded.id)

@@ -89,6 +89,18 @@ def test_the_manuals_curl_commands(server, create):
     assert ",left,1.4," in row
 
 
+def test_large_json_is_read_written_and_refused_like_small(server):
+    items = [{"id": f"café {n}", "features": [n / 7]} for n in range(2_000)]
+    spec = {"items": items, "featureNames": ["size"]}
+    study_id = post(server, "CreateStudy", spec).json["study"]["id"]
+    listing = {"studyId": study_id, "pageSize": 2_000, "withFeatures": True}
+    listed = post(server, "ListItems", listing).json["items"]
+    assert [{name: item[name] for name in ("id", "features")} for item in listed] == items
+    reply = post(server, "CreateStudy", spec | {"sed": 1})
+    assert (reply.status, reply.json["code"]) == (400, "invalid_argument")
+    assert '"sed"' in reply.json["message"]
+
+
 def test_a_misspelled_field_is_refused_and_stores_nothing(server, create):
     study = create()
     answer = {"studyId": study.id, "queryId": study.ask().id, "choice": "CHOICE_LEFT"}

@@ -2,7 +2,7 @@
 
 from functools import partial
 from http import HTTPStatus
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from connectrpc.code import Code
 from connectrpc.codec import Codec
@@ -10,8 +10,6 @@ from connectrpc.errors import ConnectError
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
-from google.protobuf import json_format
-from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -21,6 +19,7 @@ from prefbandit_api.errors import ERROR_TRAILER, to_status
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.service import Service
 from prefbandit_server.web.refusal import refusal
+from prefbandit_server.wire import Binary, Json
 
 _DESCRIPTOR = service_pb2.DESCRIPTOR.services_by_name["StudyService"]
 SERVICE_NAME: str = _DESCRIPTOR.full_name
@@ -34,8 +33,6 @@ _HEADERS_READ = {
     b"content-encoding",
     b"content-type",
 }
-
-_Request = TypeVar("_Request", bound=Message)
 
 
 class ConnectFront:
@@ -56,7 +53,7 @@ class ConnectFront:
         if method not in _DESCRIPTOR.methods_by_name:
             known = ", ".join(_DESCRIPTOR.methods_by_name)
             return refusal(NotFound(f"there is no method {method[:60]!r}; use one of {known}"))
-        if headers.get("content-type", "").partition(";")[0].strip().lower() not in _CONTENT_TYPES:
+        if _media_type(headers.get("content-type")) not in _CONTENT_TYPES:
             error = InvalidInput(f"content-type must be {' or '.join(_CONTENT_TYPES)}")
             return refusal(error, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
         try:
@@ -75,7 +72,7 @@ class _Application(ConnectASGIApplication[Service]):
             service=service,
             endpoints=_endpoints,
             read_max_bytes=max_message_bytes,
-            codecs=(_Binary(), _StrictJson()),
+            codecs=(_Untouched("proto"), _Untouched("json")),
         )
 
     @property
@@ -83,39 +80,24 @@ class _Application(ConnectASGIApplication[Service]):
         return f"/{SERVICE_NAME}"
 
 
-class _Binary(Codec[Message, Any]):
-    """Leaves decoding to the service, which refuses bad bytes in the same words as over gRPC."""
+class _Untouched(Codec[bytes, Any]):
+    """Leaves reading and writing to the service, since the library would do both on the loop."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def name(self) -> str:
-        return "proto"
+        return self._name
 
-    def encode(self, message: Message) -> bytes:
-        return message.SerializeToString()
+    def encode(self, message: bytes) -> bytes:
+        return message
 
     def decode(self, data: bytes | bytearray, message_class: type[Any]) -> Any:
         return bytes(data)
 
 
-class _StrictJson(Codec[Message, Any]):
-    """Refuses a misspelled field: an answer with `secnds` must not be stored without its time."""
-
-    def name(self) -> str:
-        return "json"
-
-    def encode(self, message: Message) -> bytes:
-        # Zeros and empty lists are written out, which spares a script from guessing at them.
-        text = json_format.MessageToJson(
-            message, indent=None, ensure_ascii=False, always_print_fields_with_no_presence=True
-        )
-        return f"{text}\n".encode()
-
-    def decode(self, data: bytes | bytearray, message_class: type[_Request]) -> _Request:
-        try:
-            return json_format.Parse(bytes(data), message_class())
-        except (json_format.ParseError, UnicodeDecodeError) as error:
-            cause = " ".join(str(error).split())
-            code, message, _ = to_status(InvalidInput(f"the JSON is not a valid request: {cause}"))
-            raise ConnectError(Code[code], message) from error
+def _media_type(content_type: str | None) -> str:
+    return (content_type or "").partition(";")[0].strip().lower()
 
 
 def _endpoints(service: Service) -> dict[str, Any]:
@@ -133,12 +115,13 @@ def _endpoints(service: Service) -> dict[str, Any]:
     return endpoints
 
 
-async def _call(
-    service: Service, request: Message | bytes, context: RequestContext[Any, Any]
-) -> Any:
-    authorization = context.request_headers.get("authorization")
+async def _call(service: Service, body: bytes, context: RequestContext[Any, Any]) -> bytes:
+    method, headers = context.method.name, context.request_headers
+    is_json = _media_type(headers.get("content-type")) == "application/json"
+    wire = Json(service.workers) if is_json else Binary()
     try:
-        return await service.call(context.method.name, request, authorization)
+        caller = await service.authenticate(headers.get("authorization"), method)
+        return await service.call(method, body, caller, wire)
     except Error as error:
         code, message, kind = to_status(error)
         context.response_trailers[ERROR_TRAILER] = kind
