@@ -34,7 +34,7 @@ from prefbandit_cli.output import print_line, say
     "--sampler",
     type=click.Choice(["nuts", "metropolis"]),
     default="nuts",
-    help="For --sample. nuts needs prefbandit[nuts].",
+    help="For --sample. nuts needs the extra of that name.",
 )
 @click.option(
     "--bias",

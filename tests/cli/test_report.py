@@ -26,7 +26,7 @@ def test_a_file_is_reported_without_the_extra(answers, tmp_path, monkeypatch):
     assert "36 answers from 6 respondents" in page
     assert "the groups that you gave for 6 respondents" in page
     assert str(tmp_path) not in page
-    assert "prefbandit[nuts]" in run("report", answers, "--seconds", "took", "--sample").refusal()
+    assert ".[nuts]" in run("report", answers, "--seconds", "took", "--sample").refusal()
 
 
 def test_a_study_is_reported_from_its_server(server, tmp_path):

@@ -37,7 +37,7 @@ def dask_pool(scheduler: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise Unsupported("scheduler: Dask is missing; pip install 'prefbandit[dask]'") from None
+        raise Unsupported("scheduler: Dask is missing; pip install '.[dask]' in a clone") from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:

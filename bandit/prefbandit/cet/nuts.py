@@ -24,7 +24,7 @@ def extra() -> tuple[ModuleType, ModuleType]:
             import nutpie.compiled_pyfunc
     except ImportError:
         raise Unsupported(
-            "NUTS and ArviZ need an extra: pip install 'prefbandit[nuts]'. "
+            "NUTS and ArviZ need an extra: pip install '.[nuts]' in a clone. "
             "The slower sampler 'metropolis' works without it"
         ) from None
     return nutpie, arviz

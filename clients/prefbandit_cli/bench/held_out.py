@@ -27,7 +27,7 @@ def command(
     """Predict real people's choices, beside peers."""
     for method in methods[:]:
         if not predictors.is_installed(method):
-            output.say(f"{method} is left out; pip install 'prefbandit[peers]' to compare with it.")
+            output.say(f"{method} is left out; pip install '.[peers]' in a clone adds it.")
             methods.remove(method)
     tasks = []
     for row in rows:
