@@ -10,10 +10,11 @@ from prefbandit.arrays import Floats
 
 FEATURES, LEVEL, RESIDUAL = range(3)
 
-# Before any answer, items are thought to differ by about 2 logits, and features to explain
-# nearly all of that or to leave a third. A guess is worth two degrees of freedom. Every fit comes
-# at the unexplained share from above, so as not to settle on the guess when answers show more.
+# Before any answer, items are thought to differ by about 2 logits, and features to explain nearly
+# all of that or to leave a third. The first guess is worth one degree of freedom, the others two.
+# Every fit comes at the unexplained share from above, so as not to miss a larger one.
 _ITEM_VARIANCE = 2.0**2
+_SCALE_FREEDOM = 1.0
 _FREEDOM = 2.0
 _UNEXPLAINED = 0.003
 _UNEXPLAINED_AT_FIRST = 0.25
@@ -53,14 +54,14 @@ class Spreads:
 
     def improved(self, shared: Usage, taste: Usage) -> "Spreads":
         """MacKay's fixed-point step towards the variances with the most evidence."""
-        guess = np.full(3, _ITEM_VARIANCE)
+        guess, freedom = np.full(3, _ITEM_VARIANCE), np.full(3, _SCALE_FREEDOM)
         taste_guess = _TASTE_SHARE * guess
         if self.has_features:
-            guess[RESIDUAL] = _UNEXPLAINED * self.shared[FEATURES]
+            guess[RESIDUAL], freedom[RESIDUAL] = _UNEXPLAINED * self.shared[FEATURES], _FREEDOM
             taste_guess[RESIDUAL] *= _UNEXPLAINED_AT_FIRST
         return Spreads(
-            _variance(shared, guess),
-            _variance(taste, taste_guess),
+            _variance(shared, guess, freedom),
+            _variance(taste, taste_guess, _FREEDOM),
             self.has_features,
             self.kinds,
         )
@@ -78,6 +79,6 @@ class Spreads:
         return float(np.log(_POOR_FEATURE_ODDS) + _FREEDOM / 2 * (np.log(excess) + 1 / excess - 1))
 
 
-def _variance(usage: Usage, guess: Floats) -> Floats:
-    variance = (usage.squares + _FREEDOM * guess) / (usage.freedom + _FREEDOM)
+def _variance(usage: Usage, guess: Floats, freedom: Floats | float) -> Floats:
+    variance = (usage.squares + freedom * guess) / (usage.freedom + freedom)
     return np.minimum(variance, _MOST_VARIANCE)

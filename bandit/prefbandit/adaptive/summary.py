@@ -12,7 +12,7 @@ from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Estimate, Problem
 
-_TAIL_FREEDOM = 10
+_TAIL_FREEDOM = 12
 """Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
 people as following its model, and neither is quite so."""
 _HALF_INTERVAL = float(stdtrit(_TAIL_FREEDOM, 0.975))
