@@ -108,6 +108,22 @@ async def test_many_studies_commit_at_once(store):
         assert [(e.position, e.respondent) for e in entries] == [(n, name) for n in range(1, 7)]
 
 
+async def test_a_large_group_keeps_each_studys_own_summary(store):
+    async def grow(known, answers):
+        status = pb.Status(answers, answers / 7, 1, "confidence" if answers % 2 else None)
+        record = known._replace(position=3, status=status)
+        async with store.hold(known.id, known) as hold:
+            await hold.commit(Change(record, [Entry(n, "asked", "'", "{}") for n in (1, 2, 3)]))
+        return record
+
+    for n in range(60):
+        await create(store, str(n), created_at=n + 1)
+    before = await store.records((0, ""), 100)
+    after = await asyncio.gather(*map(grow, before, range(60)))
+    assert await store.records((0, ""), 100) == after
+    assert [len(await log(store, record.id)) for record in after] == [4] * 60
+
+
 async def test_a_refused_change_stores_none_of_itself(store):
     await create(store)
     with pytest.raises(pb.NotFound, match="image_id"):

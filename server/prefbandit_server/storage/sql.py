@@ -1,9 +1,8 @@
 """Every statement, for both databases. The caller owns the connection and the transaction."""
 
 import json
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -23,6 +22,23 @@ _READ_ENTRIES = (
     .where(entries.c.study_id == sa.bindparam("study"), entries.c.position > sa.bindparam("after"))
     .order_by(entries.c.position)
 )
+
+
+class Summary(NamedTuple):
+    """The columns of a study that follow from its log."""
+
+    position: int
+    item_count: int
+    answers: int
+    seconds: float
+    respondents: int
+    ended: str | None
+
+
+def summary_of(record: Record) -> Summary:
+    status = record.status
+    counts = (status.answers, status.seconds, status.respondents)
+    return Summary(record.position, record.item_count, *counts, status.ended)
 
 
 def read_record(connection: sa.Connection, study_id: str, lock: bool = False) -> Record | None:
@@ -59,20 +75,8 @@ def create(connection: sa.Connection, change: Change, key: RequestKey | None) ->
     record = change.record
     request = {} if key is None else {"request_id": key.id, "request_digest": key.digest}
     row = {"id": record.id, "created_at": record.created_at, **request}
-    connection.execute(sa.insert(studies), row | _settings(record) | _summary(record))
+    connection.execute(sa.insert(studies), row | _settings(record) | summary_of(record)._asdict())
     apply(connection, change)
-
-
-def appends(changes: Sequence[Change]) -> Iterator[tuple[sa.UpdateBase, list[dict[str, Any]]]]:
-    """The statements, with their rows, that store the entries and summaries of any studies."""
-    rows = [
-        {"study_id": change.record.id, **entry._asdict()}
-        for change in changes
-        for entry in change.entries
-    ]
-    if rows:
-        yield _INSERT_ENTRY, rows
-    yield _UPDATE_RECORD, [{"study": c.record.id, **_summary(c.record)} for c in changes]
 
 
 def apply(connection: sa.Connection, change: Change) -> None:
@@ -88,8 +92,14 @@ def apply(connection: sa.Connection, change: Change) -> None:
         connection.execute(_UPDATE_RECORD, {"study": study_id, **_settings(change.record)})
     for image_id in change.images:
         _take_image(connection, study_id, image_id)
-    for statement, rows in appends([change]):
-        connection.execute(statement, rows)
+    append(connection, change)
+
+
+def append(connection: sa.Connection, change: Change) -> None:
+    study_id = change.record.id
+    if rows := [{"study_id": study_id, **entry._asdict()} for entry in change.entries]:
+        connection.execute(_INSERT_ENTRY, rows)
+    connection.execute(_UPDATE_RECORD, {"study": study_id, **summary_of(change.record)._asdict()})
 
 
 def add_image(
@@ -131,17 +141,6 @@ def _settings(record: Record) -> dict[str, Any]:
         "page": json.dumps(asdict(record.page)),
         "respondent_token": record.respondent_token,
         "results_token": record.results_token,
-    }
-
-
-def _summary(record: Record) -> dict[str, Any]:
-    return {
-        "position": record.position,
-        "item_count": record.item_count,
-        "answers": record.status.answers,
-        "seconds": record.status.seconds,
-        "respondents": record.status.respondents,
-        "ended": record.status.ended,
     }
 
 

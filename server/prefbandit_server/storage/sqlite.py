@@ -7,16 +7,14 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
-from functools import cache
 from pathlib import Path
 from typing import cast
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
-from sqlalchemy.dialects.sqlite import dialect
 
 from prefbandit import Conflict, InvalidInput
-from prefbandit_server.storage import migrate, sql
+from prefbandit_server.storage import migrate, sql, sqlite_append
 from prefbandit_server.storage.base import READERS, Hold, Store, Work, cause_of
 from prefbandit_server.storage.rows import Change, Record, no_such_study
 
@@ -159,11 +157,9 @@ class SqliteStore(Store):
                 stored.set_result(None)
 
     def _append(self, changes: list[Change]) -> None:
-        """Straight to the driver, which halves what a commit costs in CPU."""
         driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
-        with self._writing(), driver:
-            for statement, rows in sql.appends(changes):
-                driver.executemany(_as_text(statement, tuple(rows[0])), rows)
+        with self._writing():
+            sqlite_append.append(driver, changes)
 
     def _scrub(self) -> None:
         """Clears the file of removed entries. Other writes wait for it.
@@ -192,11 +188,6 @@ class SqliteStore(Store):
         """Noted in the file too, so that the next server scrubs if this one dies first."""
         self._connection.exec_driver_sql(f"PRAGMA user_version = {due:d}")
         self._scrub_due = due
-
-
-@cache
-def _as_text(statement: sa.UpdateBase, columns: tuple[str, ...]) -> str:
-    return str(statement.compile(dialect=dialect(paramstyle="named"), column_keys=list(columns)))
 
 
 def _check_known(path: Path) -> None:

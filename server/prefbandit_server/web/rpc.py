@@ -103,7 +103,7 @@ def _media_type(content_type: str | None) -> str:
 def _endpoints(service: Service) -> dict[str, Any]:
     endpoints = {}
     for method in _DESCRIPTOR.methods:
-        info = MethodInfo(
+        info: MethodInfo[Any, Any] = MethodInfo(
             name=method.name,
             service_name=SERVICE_NAME,
             input=GetMessageClass(method.input_type),
