@@ -400,5 +400,5 @@ class Study:
 
 
 def _learners_kept(items: int) -> int:
-    """As many as fit in about 128 MB, at a covariance matrix each."""
-    return min(1_000, max(8, 2**24 // items**2))
+    """About 128 MB of them. Each holds a few matrices over the items that it tracks."""
+    return min(1_000, max(64, 2**22 // items**2))
