@@ -1,18 +1,19 @@
-"""What the service's benchmarks share: callers, a simple respondent, and the empty peer."""
+"""What the service's benchmarks share: callers, a simple respondent, and the empty peer's start."""
 
-import asyncio
 import math
 import random
+import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 import grpc
 import numpy as np
 import psutil
-import uvloop
 
 from prefbandit_api.v1 import service_pb2, service_pb2_grpc, study_pb2
+from support.ports import free_port
 
 ENDLESS = 10**9
 
@@ -85,25 +86,11 @@ def cpu_seconds(pid):
     return np.array([sum(process.cpu_times()[:2]), children])
 
 
-class _Empty(service_pb2_grpc.StudyServiceServicer):
-    _asked = service_pb2.NextQueryResponse(query={"id": "1", "left": "0", "right": "1"})
-    _told = service_pb2.SubmitAnswerResponse()
-
-    async def NextQuery(self, request, context):
-        return self._asked
-
-    async def SubmitAnswer(self, request, context):
-        return self._told
-
-
-async def _serve_empty(address):
-    server = grpc.aio.server()
-    service_pb2_grpc.add_StudyServiceServicer_to_server(_Empty(), server)
-    server.add_insecure_port(address)
-    await server.start()
-    await asyncio.to_thread(sys.stdin.read)
-    await server.stop(0)
-
-
-if __name__ == "__main__":
-    uvloop.run(_serve_empty(sys.argv[1]))
+@contextmanager
+def empty_server(db=None):
+    """The address and pid of a server that does nothing or, given `db`, commits a row a call."""
+    address = f"127.0.0.1:{free_port()}"
+    command = [sys.executable, Path(__file__).with_name("empty.py"), address, *([db] if db else [])]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        yield address, process.pid

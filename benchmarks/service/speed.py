@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,9 +20,9 @@ import numpy as np
 import uvloop
 from load import Caller, percentiles
 
+import prefbandit as pb
 from prefbandit_api.v1 import service_pb2, study_pb2
 from prefbandit_client import connect
-from support.ports import free_port
 from support.postgres import Postgres
 from support.process import ServerProcess
 
@@ -67,21 +66,32 @@ async def optuna(server, stub, rounds):
             [time.perf_counter(), *(time.perf_counter() for _ in islice(steps, ANSWERS))]
         )
 
-    runs = defaultdict(list)
-    with connect(server.address, server.token) as service, tempfile.TemporaryDirectory() as folder:
+    runs, ways = defaultdict(list), {"ask, tell": two_calls, "tell_and_ask": one_call}
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        service = stack.enter_context(connect(server.address, server.token))
+        address, _ = stack.enter_context(load.empty_server(f"{folder}/empty.db"))
+        empty = stack.enter_context(connect(address, server.token)).study("empty")
         storage, sampler = f"sqlite:///{folder}/optuna.db", optuna.samplers.RandomSampler(0)
+        # SQLite syncs more slowly while its WAL first grows, which prefbandit's already has.
+        for _ in range(1_000):
+            empty.ask()
         for seed in range(rounds):
-            for name, steps in (("ask, tell", two_calls), ("tell_and_ask", one_call)):
-                study = service.create_study(items, max_answers=load.ENDLESS, seed=seed)
-                runs[name].append(timed(steps(study)))
+            settings = {"max_answers": load.ENDLESS, "seed": seed}
+            for name, steps in ways.items():
+                runs[name].append(timed(steps(service.create_study(items, **settings))))
+                runs[f"{name} on a durable empty handler"].append(timed(steps(empty)))
+            runs["the engine alone"].append(timed(two_calls(pb.Study(items, **settings))))
             runs["Optuna"].append(
                 timed(trials(optuna.create_study(storage=storage, sampler=sampler)))
             )
     for name, seconds in runs.items():
         print(f"  {name}: {1 / np.mean(seconds):,.0f} answers a second, {percentiles(seconds)}")
-    theirs = np.sum(runs.pop("Optuna"), 1)
-    for name, seconds in runs.items():
-        report(f"ratio for {name}", theirs / np.sum(seconds, 1), "to reach: 8 or more")
+    total = {name: np.sum(seconds, 1) for name, seconds in runs.items()}
+    for name in ways:
+        report(f"ratio for {name}", total["Optuna"] / total[name], "to reach: 8 or more")
+        least = total[f"{name} on a durable empty handler"] + total["the engine alone"]
+        report("  for the empty handler plus the engine", total["Optuna"] / least, "at best")
 
 
 async def callers(server, stub, rounds):
@@ -95,14 +105,14 @@ async def callers(server, stub, rounds):
         rate = len(calls) / (time.perf_counter() - started)
         return rate, calls, (load.cpu_seconds(pid) - cpu) / len(calls) * 1e6
 
-    address, runs = f"127.0.0.1:{free_port()}", {"prefbandit": [], "empty": []}
-    with subprocess.Popen([sys.executable, load.__file__, address], stdin=subprocess.PIPE) as empty:
+    runs = {"prefbandit": [], "empty": []}
+    with load.empty_server() as (address, empty_pid):
         async with load.stub_of(address) as empty_stub:
-            await run(empty_stub, [study_pb2.Study(item_count=2)], empty.pid)
+            await run(empty_stub, [study_pb2.Study(item_count=2)], empty_pid)
             for _ in range(rounds):
                 studies = [await Caller(stub, server.token).create(seed=n) for n in range(32)]
                 runs["prefbandit"].append(await run(stub, studies, server.pid))
-                runs["empty"].append(await run(empty_stub, studies, empty.pid))
+                runs["empty"].append(await run(empty_stub, studies, empty_pid))
     for name, measured in runs.items():
         rates, calls, cpu = zip(*measured, strict=True)
         print(
