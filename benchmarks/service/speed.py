@@ -2,12 +2,14 @@
 
 import argparse
 import asyncio
+import json
 import random
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -218,7 +220,33 @@ async def flood(server, stub, rounds):
     print(f"  meanwhile on the link: {len(link.seconds):,} calls served, {len(refusals):,} refused")
 
 
-BENCHMARKS = {run.__name__: run for run in (optuna, callers, answers, items, refit, flood)}
+async def bulk(server, stub, rounds):
+    """A small study while one of 10,000 items is sent, listed and ranked as JSON."""
+    headers = {"content-type": "application/json", "authorization": f"Bearer {server.token}"}
+
+    def post(method, body):
+        with closing(HTTPConnection("127.0.0.1", server.http_port)) as connection:
+            connection.request("POST", f"/prefbandit_api.v1.StudyService/{method}", body, headers)
+            response = connection.getresponse()
+            assert response.status == 200, response.read()
+            return response.read()
+
+    features = np.random.default_rng(0).normal(size=(10_000, 16)).tolist()
+    large = [{"id": str(n), "features": row} for n, row in enumerate(features)]
+    spec = json.dumps({"items": large, "featureNames": load.item_ids(16)}).encode()
+
+    async def keep_converting():
+        while True:
+            created = json.loads(await asyncio.to_thread(post, "CreateStudy", spec))
+            study = {"studyId": created["study"]["id"]}
+            listing = study | {"pageSize": len(large), "withFeatures": True}
+            await asyncio.to_thread(post, "ListItems", json.dumps(listing))
+            await asyncio.to_thread(post, "GetResult", json.dumps(study))
+
+    await beside(server, stub, rounds, keep_converting, "no target")
+
+
+BENCHMARKS = {run.__name__: run for run in (optuna, callers, answers, items, refit, flood, bulk)}
 
 
 async def measure(server, names, rounds):
