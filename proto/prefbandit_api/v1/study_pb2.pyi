@@ -657,7 +657,7 @@ class Progress(_message.Message):
     ended: Global___Ending.ValueType
     """Why they will be asked no more, if so."""
     completion_url: _builtins.str
-    """The page's `completion_url`, once they have ended, unless they were excluded."""
+    """The page's `completion_url`, once they have answered and ended, unless they were excluded."""
     def __init__(
         self,
         *,

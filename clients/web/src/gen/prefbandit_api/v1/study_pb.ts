@@ -581,7 +581,7 @@ export type Progress = Message<"prefbandit_api.v1.Progress"> & {
   ended: Ending;
 
   /**
-   * The page's `completion_url`, once they have ended, unless they were excluded.
+   * The page's `completion_url`, once they have answered and ended, unless they were excluded.
    *
    * @generated from field: string completion_url = 5;
    */
