@@ -1,6 +1,6 @@
 """Size limits, and the checks that turn a caller's value into a clean one or refuse it."""
 
-import sys
+import math
 from numbers import Integral, Real
 
 from prefbandit.errors import InvalidInput, TooLarge
@@ -33,7 +33,7 @@ def check_text(field: str, value: object, limit: int = MAX_ID_LENGTH) -> str:
 
 
 def check_number(field: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= sys.float_info.max:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InvalidInput(f"{field} must be a finite number, not {_shown(value)}")
     return float(value)
 
