@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from prefbandit import checks
 from prefbandit.bench import comparison
 from prefbandit.bench.runner import Runner
 from prefbandit.bench.tasks import seeded, study_seed
 from prefbandit.simulation import Person, Reply
 from prefbandit_cli import output
+from prefbandit_cli.options import seed_option
 from prefbandit_cli.output import print_line
 from prefbandit_cli.results import headline, print_result
 from prefbandit_client import Page, Service, connect, simulator
@@ -33,13 +33,7 @@ _YOUR_ANSWERS = 30
     metavar="N",
     help="For each figure of the comparison.",
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(0, checks.MAX_SEED),
-    default=0,
-    metavar="N",
-    help="Another seed is another person.",
-)
+@seed_option("Another seed is another person.")
 def command(me: bool, browser: bool, runs: int, seed: int) -> None:
     """Watch a server find a simulated person's favourite.
 

@@ -1,4 +1,4 @@
-"""Sets of options that several commands share, each handed over as one object."""
+"""Options that several commands share."""
 
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -6,7 +6,14 @@ from typing import Any
 
 import click
 
+from prefbandit import checks
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def seed_option(meaning: str) -> Decorator:
+    seeds = click.IntRange(0, checks.MAX_SEED)
+    return click.option("--seed", type=seeds, default=0, metavar="N", help=meaning)
 
 
 def option_set(

@@ -8,7 +8,7 @@ import click
 from numpy.random import Generator
 
 import prefbandit as pb
-from prefbandit import checks, simulation
+from prefbandit import simulation
 from prefbandit.bench import catalog
 from prefbandit.bench.crowds import ANSWERS_EACH
 from prefbandit.bench.tasks import seeded, study_seed
@@ -16,6 +16,7 @@ from prefbandit.simulation import Person, Problem
 from prefbandit_cli import output
 from prefbandit_cli.bench._suite import data_option
 from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.options import seed_option
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 from prefbandit_cli.results import ENDINGS, headline
 from prefbandit_cli.study import common
@@ -83,13 +84,7 @@ _ROWS_SHOWN = 20
     metavar="N",
     help="How many answer at the same time.",
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(0, checks.MAX_SEED),
-    default=0,
-    metavar="N",
-    help="Of the truth and the answers.",
-)
+@seed_option("Of the truth and the answers.")
 @common.json_option
 @server_options
 def command(

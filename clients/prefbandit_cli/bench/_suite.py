@@ -9,11 +9,10 @@ from typing import Any
 import click
 import pandas as pd
 
-from prefbandit import checks
 from prefbandit.bench.runner import Runner
 from prefbandit.bench.tasks import Task
 from prefbandit_cli import output
-from prefbandit_cli.options import Decorator
+from prefbandit_cli.options import Decorator, seed_option
 
 
 class Bench:
@@ -78,13 +77,7 @@ class Bench:
 
 
 _SHARED_OPTIONS = (
-    click.option(
-        "--seed",
-        type=click.IntRange(0, checks.MAX_SEED),
-        default=0,
-        metavar="N",
-        help="The same seed gives the same numbers.",
-    ),
+    seed_option("The same seed gives the same numbers."),
     click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
