@@ -1,11 +1,10 @@
 """How likely an answer is, given the gap d between its two sides' utilities.
 
-The choice is logistic in d. The time above a floor is lognormal about
-pace × (1 − ρ + ρ·g(d)), where g is how
-a diffusion's median decision time falls with the gap, and ρ is the share of a hard choice's time
-that goes to deciding. The diffusion model is the case where the time's only scatter is that of
-deciding; at ρ = 0 times say nothing, and what remains is Bradley–Terry. Learning ρ and the
-scatter is how the model finds out how far a study's times deserve trust.
+The choice is logistic in d. The time above a floor is lognormal about pace × (1 − ρ + ρ·g(d)),
+where g is how a diffusion's median decision time falls with the gap, and ρ is the share of a hard
+choice's time that goes to deciding. The diffusion model is the case where the time's only scatter
+is that of deciding; at ρ = 0 times say nothing, and what remains is Bradley–Terry. Learning ρ and
+the scatter is how the model finds out how far a study's times deserve trust.
 """
 
 import math
