@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from prefbandit.bench import comparison
-from prefbandit.bench.runner import Runner
-from prefbandit.bench.tasks import seeded, study_seed
 from prefbandit.simulation import Person, Reply
+from prefbandit_bench import comparison
+from prefbandit_bench.runner import TaskRunner
+from prefbandit_bench.tasks import seeded, study_seed
 from prefbandit_cli import output
 from prefbandit_cli.options import seed_option
 from prefbandit_cli.output import print_line
@@ -98,7 +98,9 @@ def _compare(runs: int, seed: int) -> None:
     print_line()
     with output.progress_bar() as bar:
         line = bar.add_task("studies")
-        runner = Runner(progress=lambda done, total: bar.update(line, completed=done, total=total))
+        runner = TaskRunner(
+            progress=lambda done, total: bar.update(line, completed=done, total=total)
+        )
         summary = comparison.summarize_comparison(
             runner.run(comparison.comparison_tasks(runs, seed))
         )

@@ -10,9 +10,9 @@ import click
 import pandas as pd
 
 from prefbandit import InvalidInput
-from prefbandit.bench.catalog import Subject
 from prefbandit.settings import CHOICES
 from prefbandit.simulation import Problem, random_taste
+from prefbandit_bench.catalog import Subject
 from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import say

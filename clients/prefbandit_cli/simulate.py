@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 import prefbandit as pb
 from prefbandit import simulation
-from prefbandit.bench import catalog
-from prefbandit.bench.crowds import ANSWERS_EACH
-from prefbandit.bench.tasks import seeded, study_seed
 from prefbandit.simulation import Person, Problem
+from prefbandit_bench import catalog
+from prefbandit_bench.crowds import ANSWERS_EACH
+from prefbandit_bench.tasks import seeded, study_seed
 from prefbandit_cli import output
 from prefbandit_cli.bench._suite import data_option
 from prefbandit_cli.connection import ServerOptions, server_options

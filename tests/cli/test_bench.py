@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from prefbandit.bench import grid
+from prefbandit_bench import grid
 from support.command import run
 from support.published import write_data
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from prefbandit.bench import catalog
-from prefbandit.bench.grid import grid_tasks, runs_each, summarize_grid
 from prefbandit.simulation import RESPONDENTS
+from prefbandit_bench import catalog
+from prefbandit_bench.grid import grid_tasks, runs_each, summarize_grid
 from prefbandit_cli.bench._suite import Bench, data_option, people_option, pick_option, suite
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 
@@ -52,7 +52,7 @@ def grid(
     are Li et al.'s three with --data, and their sphere without. Run an interrupted command again
     to resume it.
     """
-    from prefbandit.bench.plots import plot_curves
+    from prefbandit_bench.plots import plot_curves
 
     families = {name: catalog.subjects(name, data, people) for name in problems}
     if subject := own.read():

@@ -9,8 +9,8 @@ from typing import Any
 import click
 import pandas as pd
 
-from prefbandit.bench.runner import Runner
-from prefbandit.bench.tasks import Task
+from prefbandit_bench.runner import TaskRunner
+from prefbandit_bench.tasks import Task
 from prefbandit_cli import output
 from prefbandit_cli.options import Decorator, seed_option
 
@@ -18,7 +18,7 @@ from prefbandit_cli.options import Decorator, seed_option
 class Bench:
     """One run of a suite. Its files go in one folder, under names that start with the suite's."""
 
-    def __init__(self, name: str, out: Path, seed: int, runner: Runner, as_json: bool) -> None:
+    def __init__(self, name: str, out: Path, seed: int, runner: TaskRunner, as_json: bool) -> None:
         self.seed = seed
         self._name, self._out, self._runner, self._as_json = name, out, runner, as_json
         self._tables: dict[str, object] = {}
@@ -109,7 +109,9 @@ def suite(name: str, timed: bool = False) -> Decorator:
         def run(seed: int, out: Path, as_json: bool, **own: Any) -> None:
             if click.get_current_context().invoked_subcommand:
                 return
-            runner = Runner(1) if timed else Runner(own.pop("jobs"), own.pop("scheduler"), out)
+            runner = (
+                TaskRunner(1) if timed else TaskRunner(own.pop("jobs"), own.pop("scheduler"), out)
+            )
             bench = Bench(name, out, seed, runner, as_json)
             function(bench, **own)
             bench.finish()

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from prefbandit.bench import catalog
-from prefbandit.bench.grid import grid_tasks, summarize_grid
+from prefbandit_bench import catalog
+from prefbandit_bench.grid import grid_tasks, summarize_grid
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from prefbandit import InvalidInput
-from prefbandit.bench import blind, crowds
-from prefbandit.bench.summary import summarize
+from prefbandit_bench import blind, crowds
+from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, data_option, pick_option, runs_option, suite
 
 _REAL = "wikisurvey"

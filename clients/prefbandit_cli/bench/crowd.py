@@ -1,8 +1,8 @@
 import click
 
-from prefbandit.bench import crowds
-from prefbandit.bench.stopping import summarize_stops
-from prefbandit.bench.summary import summarize
+from prefbandit_bench import crowds
+from prefbandit_bench.stopping import summarize_stops
+from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, pick_option, runs_option, suite
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from prefbandit.bench import catalog, designs, reproduction
+from prefbandit_bench import catalog, designs, reproduction
 from prefbandit_cli.bench._suite import Bench, data_option, people_option, pick_option, suite
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from prefbandit.bench import catalog, reproduction
-from prefbandit.bench.grid import summarize_grid
+from prefbandit_bench import catalog, reproduction
+from prefbandit_bench.grid import summarize_grid
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
@@ -38,7 +38,7 @@ def command(
     people: int | None,
 ) -> None:
     """Reproduce Li et al.'s errors with their six variants."""
-    from prefbandit.bench.plots import plot_curves
+    from prefbandit_bench.plots import plot_curves
 
     tasks = []
     for family in problems:

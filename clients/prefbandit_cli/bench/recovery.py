@@ -3,7 +3,7 @@ from typing import Literal
 import click
 
 from prefbandit import NotConverged
-from prefbandit.bench.summary import summarize
+from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, suite
 
 
@@ -25,7 +25,7 @@ def command(
     bench: Bench, students: int, workers: int, compared: int, prior: Literal["weak", "paper"]
 ) -> None:
     """Wang and Zaman's model at their Table 3: coverage, DIC and segments."""
-    from prefbandit.bench import hierarchy
+    from prefbandit_bench import hierarchy
 
     tasks = []
     for crowd, runs in {"students": students, "workers": workers}.items():

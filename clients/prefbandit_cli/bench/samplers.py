@@ -2,7 +2,7 @@ from typing import Literal
 
 import click
 
-from prefbandit.bench.summary import summarize
+from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, pick_option, runs_option, suite
 
 
@@ -15,7 +15,7 @@ def command(
     bench: Bench, crowds: list[str], samplers: list[Literal["nuts", "metropolis"]], runs: int
 ) -> None:
     """Effective samples per CPU second, against Wang and Zaman's sampler."""
-    from prefbandit.bench import hierarchy
+    from prefbandit_bench import hierarchy
 
     tasks = []
     for crowd in crowds:

@@ -1,7 +1,7 @@
 import click
 
-from prefbandit.bench import speed
-from prefbandit.bench.summary import summarize
+from prefbandit_bench import speed
+from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, pick_option, runs_option, suite
 
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from prefbandit.bench.journal import source_digest
 from prefbandit.errors import Conflict, InvalidInput, Unavailable, Unsupported
+from prefbandit_bench.journal import source_digest
 
 _CONNECT_SECONDS = 10
 

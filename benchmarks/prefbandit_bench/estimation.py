@@ -9,13 +9,13 @@ import numpy as np
 
 from prefbandit import diffusion
 from prefbandit.arrays import Floats, Ints
-from prefbandit.bench.tasks import Row, Task, seeded
 from prefbandit.gse import estimators
 from prefbandit.gse.designs import DesignProblem, logistic_slopes
 from prefbandit.gse.space import Space
 from prefbandit.gse.vectors import Differences
 from prefbandit.method import Problem
 from prefbandit.simulation import sphere
+from prefbandit_bench.tasks import Row, Task, seeded
 
 BARRIERS = (0.1, 0.5, 0.9, 1.3, 1.7, 2.1, 2.5)
 SCALES = (0.3, 1, 3, 10, 30, 100, 300, 1000)

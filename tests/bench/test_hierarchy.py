@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from prefbandit import cet
-from prefbandit.bench import hierarchy
 from prefbandit.cet.model import FULL, PARAMETERS
+from prefbandit_bench import hierarchy
 
 
 def test_coverage_has_its_error_over_fits():

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit.bench.catalog import ADAPTIVE, Subject
-from prefbandit.bench.grid import grid_tasks
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Task
 from prefbandit.settings import CHOICES
 from prefbandit.simulation import Problem
+from prefbandit_bench.catalog import ADAPTIVE, Subject
+from prefbandit_bench.grid import grid_tasks
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Task
 
 SNACKS = ("apple", "brownie", "cashews", "cookie", "crisps", "mango", "popcorn", "pretzel")
 BUDGET_SECONDS = 30

@@ -7,10 +7,10 @@ from distributed import LocalCluster
 from threadpoolctl import threadpool_info
 
 import prefbandit as pb
-from prefbandit.bench import catalog
-from prefbandit.bench.grid import grid_tasks
-from prefbandit.bench.runner import Runner
-from prefbandit.bench.tasks import Task
+from prefbandit_bench import catalog
+from prefbandit_bench.grid import grid_tasks
+from prefbandit_bench.runner import TaskRunner
+from prefbandit_bench.tasks import Task
 from support.ports import free_port
 
 
@@ -21,7 +21,7 @@ def tasks(seed=0, budget=8):
 
 @pytest.fixture(scope="module")
 def expected():
-    return Runner(jobs=1).run(tasks())
+    return TaskRunner(jobs=1).run(tasks())
 
 
 def interrupt(folder, after=2):
@@ -30,19 +30,19 @@ def interrupt(folder, after=2):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Runner(jobs=1, folder=folder, progress=progress).run(tasks())
+        TaskRunner(jobs=1, folder=folder, progress=progress).run(tasks())
 
 
 def resume(folder, work):
     counts = []
-    runner = Runner(jobs=1, folder=folder, progress=lambda done, total: counts.append(done))
+    runner = TaskRunner(jobs=1, folder=folder, progress=lambda done, total: counts.append(done))
     table = runner.run(work)
     runner.finish()
     return table, counts
 
 
 def test_processes_give_the_same_numbers_with_one_blas_thread_each(expected):
-    table = Runner(jobs=2).run([*tasks(), Task(threadpool_info)])
+    table = TaskRunner(jobs=2).run([*tasks(), Task(threadpool_info)])
     assert table["num_threads"].max() == 1
     found = table.iloc[: len(expected)][expected.columns]
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, check_exact=True)
@@ -55,28 +55,28 @@ def test_dask_gives_the_same_numbers_and_refuses_other_code(expected, monkeypatc
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
     with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
-        runner = Runner(scheduler=cluster.scheduler_address)
+        runner = TaskRunner(scheduler=cluster.scheduler_address)
         assert runner.run(tasks()).equals(expected)
-        monkeypatch.setattr("prefbandit.bench.runner.source_digest", lambda: "another version")
+        monkeypatch.setattr("prefbandit_bench.runner.source_digest", lambda: "another version")
         with pytest.raises(pb.Conflict, match="other prefbandit code"):
             runner.run(tasks())
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
-    monkeypatch.setattr("prefbandit.bench.workers._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("prefbandit_bench.workers._CONNECT_SECONDS", 0.2)
     with pytest.raises(pb.Unavailable, match="no Dask scheduler"):
-        Runner(scheduler=f"127.0.0.1:{free_port()}").run(tasks())
+        TaskRunner(scheduler=f"127.0.0.1:{free_port()}").run(tasks())
     with pytest.raises(pb.InvalidInput, match="no Dask address"):
-        Runner(scheduler="pigeon://127.0.0.1").run(tasks())
+        TaskRunner(scheduler="pigeon://127.0.0.1").run(tasks())
 
 
 def test_a_dead_worker_is_an_error_and_no_hang():
     with pytest.raises(pb.Unavailable, match="worker died"):
-        Runner(jobs=2).run([Task(partial(os._exit, 1))] * 2)
+        TaskRunner(jobs=2).run([Task(partial(os._exit, 1))] * 2)
 
 
 def test_the_seed_changes_the_numbers(expected):
-    assert not Runner(jobs=1).run(tasks(seed=1))["seconds"].equals(expected["seconds"])
+    assert not TaskRunner(jobs=1).run(tasks(seed=1))["seconds"].equals(expected["seconds"])
 
 
 def test_an_interrupted_run_resumes_to_the_same_table(tmp_path, expected):
@@ -106,5 +106,5 @@ def test_other_settings_start_afresh_and_leave_the_interrupted_run(tmp_path, oth
 
 def test_other_code_starts_afresh(tmp_path, monkeypatch):
     interrupt(tmp_path)
-    monkeypatch.setattr("prefbandit.bench.journal.source_digest", lambda: "another version")
+    monkeypatch.setattr("prefbandit_bench.journal.source_digest", lambda: "another version")
     assert resume(tmp_path, tasks())[1][0] == 0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
 
-from prefbandit.bench.grid import score
-from prefbandit.bench.stopping import CONFIDENCE, score_stop
-from prefbandit.bench.tasks import Row, Task, seeded, study_seed
 from prefbandit.simulation import Person, Problem, crowd, normal_items, poll
+from prefbandit_bench.grid import score
+from prefbandit_bench.stopping import CONFIDENCE, score_stop
+from prefbandit_bench.tasks import Row, Task, seeded, study_seed
 
 ANSWERS_EACH = 30
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from prefbandit.bench import catalog
-from prefbandit.bench.grid import grid_tasks
-from prefbandit.bench.tasks import Task
+from prefbandit_bench import catalog
+from prefbandit_bench.grid import grid_tasks
+from prefbandit_bench.tasks import Task
 
 BUDGETS = {
     "foodrisk": (250, 500, 1000, 1500),

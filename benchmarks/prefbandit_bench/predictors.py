@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from prefbandit.arrays import Floats
-from prefbandit.bench import catalog
-from prefbandit.bench.recorded import winners_and_losers
 from prefbandit.errors import NotConverged
 from prefbandit.fitting import fit
+from prefbandit_bench import catalog
+from prefbandit_bench.recorded import winners_and_losers
 
 Predictor = Callable[[pd.DataFrame, list[str], pd.DataFrame | None], Floats]
 """From answers, items and their features to the items' scores, in that order."""
@@ -23,7 +23,7 @@ PEERS = ("choix", "evalica")
 """Optional packages. Neither takes features."""
 
 _PRIOR_VARIANCE = 2.0
-_NOTHING = ""
+_NOTHING_ID = ""
 
 
 def is_installed(method: str) -> bool:
@@ -66,20 +66,20 @@ def _choix(answers: pd.DataFrame, items: list[str], features: pd.DataFrame | Non
 def _evalica(answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None) -> Floats:
     import evalica
 
-    winners, losers = winners_and_losers(answers, _NOTHING)
+    winners, losers = winners_and_losers(answers, _NOTHING_ID)
     # It has no prior, and one unbeaten item makes all its scores collapse. So every item also
     # gets half of a drawn game against a common opponent.
     outcomes = [evalica.Winner.X] * len(winners) + [evalica.Winner.Draw] * len(items)
     weights = [1.0] * len(winners) + [0.5] * len(items)
-    sides = (winners + items, losers + [_NOTHING] * len(items))
+    sides = (winners + items, losers + [_NOTHING_ID] * len(items))
     odds = evalica.bradley_terry(*sides, outcomes, weights=weights, limit=10_000).scores
     return np.log(odds.loc[items].to_numpy(dtype=float))
 
 
 def _numbered_duels(answers: pd.DataFrame, items: list[str]) -> tuple[list[int], list[int]]:
     """The last number, one past the items, stands for the nothing of a yes/no answer."""
-    numbers = {item: number for number, item in enumerate([*items, _NOTHING])}
-    winners, losers = winners_and_losers(answers, _NOTHING)
+    numbers = {item: number for number, item in enumerate([*items, _NOTHING_ID])}
+    winners, losers = winners_and_losers(answers, _NOTHING_ID)
     return [numbers[item] for item in winners], [numbers[item] for item in losers]
 
 

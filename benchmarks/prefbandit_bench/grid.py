@@ -8,12 +8,12 @@ from itertools import product
 import pandas as pd
 
 from prefbandit import Limits, Result, Study, checks
-from prefbandit.bench import catalog
-from prefbandit.bench.baselines import RandomSurvey
-from prefbandit.bench.catalog import Subject
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Row, Task, seeded, study_seed
 from prefbandit.simulation import Interview, Person, Problem
+from prefbandit_bench import catalog
+from prefbandit_bench.baselines import RandomSurvey
+from prefbandit_bench.catalog import Subject
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Row, Task, seeded, study_seed
 
 
 def grid_tasks(

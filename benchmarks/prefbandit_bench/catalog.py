@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from prefbandit import GSE, Adaptive, checks, simulation
-from prefbandit.bench.tasks import Row
 from prefbandit.errors import InvalidInput
 from prefbandit.method import Method
 from prefbandit.simulation import Problem
+from prefbandit_bench.tasks import Row
 
 Source = Problem | Callable[[Generator], Problem]
 """A problem, or a recipe that draws a new one for each run."""

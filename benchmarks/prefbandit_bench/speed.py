@@ -10,11 +10,11 @@ import numpy as np
 
 from prefbandit import Study
 from prefbandit.arrays import Floats
-from prefbandit.bench.crowds import ANSWERS_EACH
-from prefbandit.bench.tasks import Row, Task, seeded, study_seed
-from prefbandit.bench.workers import local_pool
 from prefbandit.errors import Conflict
 from prefbandit.simulation import Person, crowd, normal_items
+from prefbandit_bench.crowds import ANSWERS_EACH
+from prefbandit_bench.tasks import Row, Task, seeded, study_seed
+from prefbandit_bench.workers import local_pool
 
 LENGTHS = {"person": False, "crowd": True}
 """Whether a new respondent takes over every 30 answers."""

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import cet
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Row, Task, seeded, study_seed
 from prefbandit.cet import nuts
 from prefbandit.cet.model import FULL, PARAMETERS
 from prefbandit.cet.priors import PriorName
 from prefbandit.cet.sampling import Sampler
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Row, Task, seeded, study_seed
 
 CROWDS = {"students": (cet.STUDENTS, 42, 4), "workers": (cet.WORKERS, 164, 6)}
 """The population, respondents and polls."""

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit.bench import recorded
-from prefbandit.bench.predictors import BASELINE, PEERS, PREDICTORS
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Row, Task, seeded
+from prefbandit_bench import recorded
+from prefbandit_bench.predictors import BASELINE, PEERS, PREDICTORS
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Row, Task, seeded
 
 _CROWD_VOTES = 300
 _SPLITS_PER_RUN = 10

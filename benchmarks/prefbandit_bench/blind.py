@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import Adaptive, Result, Study, fit
-from prefbandit.bench import recorded
-from prefbandit.bench.crowds import ANSWERS_EACH, CROWDS, Crowd
-from prefbandit.bench.tasks import Row, Task, seeded
 from prefbandit.simulation import BLIND, Pace, mixed_kinds, poll
+from prefbandit_bench import recorded
+from prefbandit_bench.crowds import ANSWERS_EACH, CROWDS, Crowd
+from prefbandit_bench.tasks import Row, Task, seeded
 
 _BLIND_SHARE = 0.3
 _QUICK_SHARE = 0.2

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import prefbandit
-from prefbandit.bench.tasks import Row, Task
+from prefbandit_bench.tasks import Row, Task
 
 _NUMERICAL_LIBRARIES = (
     "numpy scipy pandas cvxpy clarabel scs nutpie arviz choix evalica".split()  # noqa: SIM905
@@ -57,8 +57,9 @@ def plain_rows(rows: Iterable[Row]) -> list[Row]:
 @cache
 def source_digest() -> str:
     digest = hashlib.sha256()
-    for path in sorted(Path(prefbandit.__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for package in (Path(prefbandit.__file__).parent, Path(__file__).parent):
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 

@@ -7,12 +7,12 @@ from itertools import product
 import pandas as pd
 
 from prefbandit import Result
-from prefbandit.bench import catalog
-from prefbandit.bench.catalog import Subject
-from prefbandit.bench.grid import score, set_up
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Row, Task
 from prefbandit.simulation import Interview, Problem
+from prefbandit_bench import catalog
+from prefbandit_bench.catalog import Subject
+from prefbandit_bench.grid import score, set_up
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Row, Task
 
 CONFIDENCE = 0.95
 

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from prefbandit import diffusion
 from prefbandit.arrays import Floats
-from prefbandit.bench.summary import summarize
-from prefbandit.bench.tasks import Row, Task, seeded
 from prefbandit.gse import estimators, theory
+from prefbandit_bench.summary import summarize
+from prefbandit_bench.tasks import Row, Task, seeded
 
 BARRIERS = (0.5, 1.25)
 DRIFTS = (0.25, 1.0, 2.0)

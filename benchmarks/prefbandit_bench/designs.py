@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prefbandit.arrays import Floats
-from prefbandit.bench.catalog import Subject
-from prefbandit.bench.tasks import Row, Task, seeded
 from prefbandit.gse.designs import DesignProblem, logistic_slopes
 from prefbandit.gse.space import Space
 from prefbandit.gse.vectors import Singles
 from prefbandit.method import Problem
+from prefbandit_bench.catalog import Subject
+from prefbandit_bench.tasks import Row, Task, seeded
 
 
 def design_tasks(subjects: Sequence[Subject], seed: int) -> list[Task]:

@@ -2,12 +2,12 @@ import choix
 import pandas as pd
 import pytest
 
-from prefbandit.bench import blind, catalog, held_out, recorded
-from prefbandit.bench.grid import grid_tasks, set_up
-from prefbandit.bench.predictors import bradley_terry
-from prefbandit.bench.runner import Runner
-from prefbandit.bench.stopping import summarize_stops
-from prefbandit.bench.summary import summarize
+from prefbandit_bench import blind, catalog, held_out, recorded
+from prefbandit_bench.grid import grid_tasks, set_up
+from prefbandit_bench.predictors import bradley_terry
+from prefbandit_bench.runner import TaskRunner
+from prefbandit_bench.stopping import summarize_stops
+from prefbandit_bench.summary import summarize
 from support.published import write_data
 
 
@@ -19,7 +19,9 @@ def data(tmp_path_factory):
 @pytest.mark.parametrize("method", catalog.UNPLANNED)
 def test_budgets_read_off_one_run_equal_separate_runs(method):
     def run(*budgets):
-        return Runner(jobs=1).run(grid_tasks(catalog.subjects("normal"), [method], budgets, runs=1))
+        return TaskRunner(jobs=1).run(
+            grid_tasks(catalog.subjects("normal"), [method], budgets, runs=1)
+        )
 
     together = run(12, 30)
     assert together.equals(pd.concat([run(12), run(30)], ignore_index=True))

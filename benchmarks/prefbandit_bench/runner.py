@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from prefbandit.bench import workers
-from prefbandit.bench.journal import Journal, plain_rows, source_digest
-from prefbandit.bench.tasks import Row, Task
 from prefbandit.errors import Unavailable
+from prefbandit_bench import workers
+from prefbandit_bench.journal import Journal, plain_rows, source_digest
+from prefbandit_bench.tasks import Row, Task
 
 
 @dataclass
-class Runner:
+class TaskRunner:
     jobs: int | None = None
     """How many processes: one for each core if None, and just this one if 1."""
     scheduler: str | None = None
