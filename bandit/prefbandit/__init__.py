@@ -14,13 +14,13 @@ from prefbandit.errors import (
     Unavailable,
     Unsupported,
 )
-from prefbandit.events import Query
-from prefbandit.fitting import fit
 from prefbandit.gse import GSE
-from prefbandit.items import Item
-from prefbandit.result import Result
 from prefbandit.settings import Limits
-from prefbandit.study import Status, Study
+from prefbandit.study.events import Query
+from prefbandit.study.fitting import fit
+from prefbandit.study.items import Item
+from prefbandit.study.result import Result
+from prefbandit.study.study import Status, Study
 
 __all__ = [
     "GSE",

@@ -2,12 +2,12 @@
 
 from numpy.random import Generator
 
-from prefbandit.answers import Answer, answer_table
-from prefbandit.events import Query
-from prefbandit.fitting import fit
-from prefbandit.result import Result
 from prefbandit.settings import Choice
 from prefbandit.simulation import Problem
+from prefbandit.study.answers import Answer, answer_table
+from prefbandit.study.events import Query
+from prefbandit.study.fitting import fit
+from prefbandit.study.result import Result
 
 
 class RandomSurvey:

@@ -11,10 +11,10 @@ import pandas as pd
 
 import prefbandit as pb
 from prefbandit import checks
-from prefbandit.answers import answer_table
-from prefbandit.items import Catalog
 from prefbandit.method import Method
 from prefbandit.settings import CHOICES, Choice, Form, Top
+from prefbandit.study.answers import answer_table
+from prefbandit.study.items import Catalog
 from prefbandit_api import mapping
 from prefbandit_api.limits import MAX_PAGE_SIZE
 from prefbandit_api.page import Page

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from prefbandit import Limits, Study
-from prefbandit.items import Catalog
 from prefbandit.method import Method, Runner, run_here
 from prefbandit.settings import Form, Top
+from prefbandit.study.items import Catalog
 
 
 @dataclass(frozen=True, eq=False)

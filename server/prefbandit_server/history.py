@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from prefbandit.events import Answered, Asked, Event, ExclusionChanged, Settled
-from prefbandit.result import ResultJob
+from prefbandit.study.events import Answered, Asked, Event, ExclusionChanged, Settled
+from prefbandit.study.result import ResultJob
 from prefbandit_api import mapping
 from prefbandit_api.spec import Spec
 from prefbandit_api.v1 import result_pb2, service_pb2

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from prefbandit.events import Answered, Asked, Erased, Event, ItemsAdded, Settled
-from prefbandit.items import Catalog
 from prefbandit.method import Runner
+from prefbandit.study.events import Answered, Asked, Erased, Event, ItemsAdded, Settled
+from prefbandit.study.items import Catalog
 from prefbandit_server.estimates import Estimates
 from prefbandit_server.storage import Change, Entry, Record, RequestKey, codec
 

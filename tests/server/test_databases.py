@@ -16,7 +16,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 import prefbandit as pb
-from prefbandit.events import Event
+from prefbandit.study.events import Event
 from prefbandit_cli.main import main
 from prefbandit_server.run import running_server
 from prefbandit_server.storage import open_store

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import checks
-from prefbandit.answers import answer_table
 from prefbandit.errors import InvalidInput
-from prefbandit.fitting import checked_rows
+from prefbandit.study.answers import answer_table
+from prefbandit.study.fitting import checked_rows
 
 NOTHING = ""
 """The other side of a yes/no query. No item has this id."""

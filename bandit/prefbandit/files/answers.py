@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from prefbandit.answers import Answer, answer_table
 from prefbandit.errors import InvalidInput
 from prefbandit.files import cells
 from prefbandit.files.formats import Row
@@ -16,6 +15,7 @@ from prefbandit.files.layout import PRESETS, Layout
 from prefbandit.files.rows import Columns, RowReader
 from prefbandit.files.spelling import Lookalikes, unified
 from prefbandit.files.table import Dialect, Source, find_table, listed
+from prefbandit.study.answers import Answer, answer_table
 
 _LONGEST_USUAL_SECONDS = 200
 

@@ -9,11 +9,11 @@ from functools import cache
 
 import pandas as pd
 
-from prefbandit.answers import Answer
 from prefbandit.errors import Unsupported
 from prefbandit.files.cells import escape
-from prefbandit.items import Item
-from prefbandit.result import Result
+from prefbandit.study.answers import Answer
+from prefbandit.study.items import Item
+from prefbandit.study.result import Result
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

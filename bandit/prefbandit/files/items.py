@@ -14,7 +14,7 @@ from prefbandit.errors import InvalidInput
 from prefbandit.files import cells, formats
 from prefbandit.files.formats import Row
 from prefbandit.files.table import Dialect, Source, Table, find_table, listed
-from prefbandit.items import Item
+from prefbandit.study.items import Item
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 

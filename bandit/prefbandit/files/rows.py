@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from prefbandit import checks
-from prefbandit.answers import Answer
 from prefbandit.errors import InvalidInput
 from prefbandit.files import cells
 from prefbandit.files.formats import Row
 from prefbandit.files.layout import CHOICE_WORDS, Layout, option
 from prefbandit.files.table import Table
 from prefbandit.settings import CHOICES, Choice
+from prefbandit.study.answers import Answer
 
 
 class Columns:

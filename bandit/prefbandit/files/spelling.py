@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal
 
-from prefbandit.answers import Answer
 from prefbandit.errors import InvalidInput
 from prefbandit.files.table import listed
+from prefbandit.study.answers import Answer
 
 Lookalikes = Literal["merge", "keep"]
 

@@ -5,7 +5,6 @@ from functools import partial
 
 from prefbandit.gse.elimination import Row, Rules, Standing, advance, estimate
 from prefbandit.gse.planning import Plan, plan_for
-from prefbandit.ledger import UNTIMED_CHARGE_SECONDS
 from prefbandit.method import (
     Estimate,
     Learner,
@@ -16,6 +15,7 @@ from prefbandit.method import (
     Turn,
     pair_of,
 )
+from prefbandit.study.ledger import UNTIMED_CHARGE_SECONDS
 
 
 class PhasedLearner(Learner):

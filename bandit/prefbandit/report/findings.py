@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from prefbandit.answers import answer_table
 from prefbandit.cet.table import NOTHING, choice_table
-from prefbandit.fitting import checked_rows
-from prefbandit.result import Result
+from prefbandit.study.answers import answer_table
+from prefbandit.study.fitting import checked_rows
+from prefbandit.study.result import Result
 
 VERDICTS = ("blind", "doubtful", "unclear", "probably engaged", "engaged")
 

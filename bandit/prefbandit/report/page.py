@@ -10,14 +10,14 @@ from scipy.special import comb, softmax
 
 from prefbandit import cet
 from prefbandit.adaptive import Adaptive
-from prefbandit.answers import answer_table
 from prefbandit.cet import plots
 from prefbandit.cet.model import FULL, PARAMETERS
 from prefbandit.cet.table import choice_table
 from prefbandit.errors import InvalidInput
-from prefbandit.fitting import checked_rows, fit
 from prefbandit.report import figures, findings
-from prefbandit.result import Result
+from prefbandit.study.answers import answer_table
+from prefbandit.study.fitting import checked_rows, fit
+from prefbandit.study.result import Result
 
 _MIN_PAIR_ANSWERS = 5
 _MIN_OWN_ANSWERS = 5

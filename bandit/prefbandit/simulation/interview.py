@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-from prefbandit.events import Query
 from prefbandit.settings import Choice
+from prefbandit.study.events import Query
 
 
 class Askable(Protocol):

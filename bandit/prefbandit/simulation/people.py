@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from prefbandit import checks
 from prefbandit.errors import InvalidInput
-from prefbandit.events import Query
 from prefbandit.settings import Choice
 from prefbandit.simulation.problems import Problem
 from prefbandit.simulation.respondents import RESPONDENTS, Pace
+from prefbandit.study.events import Query
 
 _PACE_LOG_SD = 0.25
 """About the spread of barriers and non-decision times among Li et al.'s people."""

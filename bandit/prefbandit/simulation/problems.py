@@ -12,10 +12,10 @@ from numpy.random import Generator
 from prefbandit import checks, diffusion
 from prefbandit.arrays import Floats
 from prefbandit.errors import InvalidInput
-from prefbandit.items import Catalog
 from prefbandit.settings import CHOICES, Form
 from prefbandit.simulation.respondents import Pace
-from prefbandit.study import Study
+from prefbandit.study.items import Catalog
+from prefbandit.study.study import Study
 
 # Round figures near the medians of the people in Li et al.'s three data sets.
 BARRIER = 1.25

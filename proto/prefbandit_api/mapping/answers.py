@@ -1,7 +1,7 @@
 """Queries, answers and counts."""
 
 from prefbandit import Query, Status
-from prefbandit.answers import Answer
+from prefbandit.study.answers import Answer
 from prefbandit_api.mapping.scalars import (
     choice_from,
     choice_to,

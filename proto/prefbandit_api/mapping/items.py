@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import InvalidInput, Item, checks
-from prefbandit.items import Catalog
+from prefbandit.study.items import Catalog
 from prefbandit_api.v1 import study_pb2
 
 Store = Callable[[bytes], str]

@@ -8,7 +8,7 @@ import pandas as pd
 from google.protobuf.message import Message
 
 from prefbandit import Result
-from prefbandit.result import RESPONDENT_COLUMNS
+from prefbandit.study.result import RESPONDENT_COLUMNS
 from prefbandit_api.mapping.scalars import ending_from, ending_to, seconds_from, seconds_to
 from prefbandit_api.v1 import result_pb2
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import accumulate, chain
 
 from prefbandit import NotFound, checks
-from prefbandit.items import Catalog
+from prefbandit.study.items import Catalog
 from prefbandit_api import mapping
 from prefbandit_api.limits import MAX_PAGE_SIZE
 from prefbandit_api.v1 import service_pb2, study_pb2

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from prefbandit.events import Answered
+from prefbandit.study.events import Answered
 from prefbandit_api.v1 import result_pb2, service_pb2
 from prefbandit_server import history
 from prefbandit_server.estimates import Estimates

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from prefbandit import GSE, Adaptive, Item, Limits, Query
-from prefbandit.events import (
+from prefbandit.method import Method
+from prefbandit.study.events import (
     Answered,
     Asked,
     Erased,
@@ -23,8 +24,7 @@ from prefbandit.events import (
     Settled,
     respondent_of,
 )
-from prefbandit.items import Catalog
-from prefbandit.method import Method
+from prefbandit.study.items import Catalog
 from prefbandit_api.spec import Spec
 from prefbandit_server.storage.rows import ERASED, Entry, RequestKey
 

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from prefbandit import Error, files
-from prefbandit.answers import answer_table
+from prefbandit.study.answers import answer_table
 from prefbandit_api import mapping
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.service import Service

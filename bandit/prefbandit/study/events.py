@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from prefbandit.items import Catalog
 from prefbandit.settings import Choice, Limits
+from prefbandit.study.items import Catalog
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,13 +8,13 @@ import pandas as pd
 
 from prefbandit import checks
 from prefbandit.adaptive import Adaptive
-from prefbandit.answers import Answer
 from prefbandit.errors import InvalidInput, Unsupported
-from prefbandit.items import Catalog, Item
 from prefbandit.method import run_here
-from prefbandit.numbering import Numbering
-from prefbandit.result import Contribution, Result, ResultJob
 from prefbandit.settings import CHOICES, Choice, Form, Limits, Top
+from prefbandit.study.answers import Answer
+from prefbandit.study.items import Catalog, Item
+from prefbandit.study.numbering import Numbering
+from prefbandit.study.result import Contribution, Result, ResultJob
 
 
 def fit(

@@ -10,9 +10,11 @@ import pandas as pd
 
 from prefbandit import checks
 from prefbandit.adaptive import Adaptive
-from prefbandit.answers import Answer, answer_table
 from prefbandit.errors import Conflict, InvalidInput, NotFound, Overloaded, Unsupported
-from prefbandit.events import (
+from prefbandit.method import NOTHING, Learner, Method, Runner, Turn, run_here
+from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Ending, Form, Limits, Top
+from prefbandit.study.answers import Answer, answer_table
+from prefbandit.study.events import (
     Answered,
     Asked,
     Erased,
@@ -24,12 +26,10 @@ from prefbandit.events import (
     Settled,
     respondent_of,
 )
-from prefbandit.items import Catalog, Item
-from prefbandit.ledger import Ledger, Participant, Tally
-from prefbandit.method import NOTHING, Learner, Method, Runner, Turn, run_here
-from prefbandit.numbering import Numbering
-from prefbandit.result import Contribution, Result, ResultJob
-from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Ending, Form, Limits, Top
+from prefbandit.study.items import Catalog, Item
+from prefbandit.study.ledger import Ledger, Participant, Tally
+from prefbandit.study.numbering import Numbering
+from prefbandit.study.result import Contribution, Result, ResultJob
 
 QUERY_LIFETIME_SECONDS = 600.0
 

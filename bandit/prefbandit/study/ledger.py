@@ -3,7 +3,9 @@
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 
-from prefbandit.events import (
+from prefbandit.method import Pair
+from prefbandit.settings import Form, Limits, Top
+from prefbandit.study.events import (
     Answered,
     Asked,
     Erased,
@@ -14,10 +16,8 @@ from prefbandit.events import (
     Query,
     Settled,
 )
-from prefbandit.items import Catalog
-from prefbandit.method import Pair
-from prefbandit.numbering import Numbering
-from prefbandit.settings import Form, Limits, Top
+from prefbandit.study.items import Catalog
+from prefbandit.study.numbering import Numbering
 
 UNTIMED_CHARGE_SECONDS = 2.0
 """What an answer with no time, or a time of 0, takes from a budget, so that budgets always end."""

@@ -1,9 +1,9 @@
 """Translates between a caller's ids and the item numbers that methods work with."""
 
 from prefbandit.errors import InvalidInput
-from prefbandit.items import Catalog
 from prefbandit.method import NOTHING, Observation, Pair, Problem, pair_of
 from prefbandit.settings import Choice, Form, Top, check_top
+from prefbandit.study.items import Catalog
 
 _SIGNS: dict[Choice, int | None] = {
     "left": 1,
