@@ -39,8 +39,8 @@ def run_here(job: Callable[[], T], /) -> T:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """Items are numbered in the order of their sorted ids, whatever order the caller gave."""
+class Brief:
+    """What a method is told of a study. Items are numbered in the order of their sorted ids."""
 
     size: int
     features: Floats | None
@@ -139,13 +139,13 @@ class Method(ABC):
     """
 
     @abstractmethod
-    def limits_for(self, problem: Problem, given: Limits) -> Limits:
+    def limits_for(self, brief: Brief, given: Limits) -> Limits:
         """The limits in force, with defaults. Raises `Unsupported` for what can't be honoured."""
 
-    def respondent_seconds(self, problem: Problem, given: Limits) -> float | None:
+    def respondent_seconds(self, brief: Brief, given: Limits) -> float | None:
         """The most time that any one respondent is asked for."""
         return None
 
     @abstractmethod
-    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
+    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
         """A learner that has seen nothing. Never slow."""

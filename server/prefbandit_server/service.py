@@ -11,9 +11,9 @@ from prefbandit_api.errors import ServerFault, to_status
 from prefbandit_server.access import ID, Access, Caller, Role
 from prefbandit_server.config import Config
 from prefbandit_server.handlers import METHODS, Context, Rpc
-from prefbandit_server.host import Host
 from prefbandit_server.observe import Metrics
 from prefbandit_server.storage import Store
+from prefbandit_server.turns import Host
 from prefbandit_server.wire import Binary, Wire
 from prefbandit_server.workers import Workers
 

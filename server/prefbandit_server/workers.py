@@ -29,7 +29,7 @@ _LOST = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 class _Process:
     def __init__(self) -> None:
         self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-m", "prefbandit_server.worker"],
+            [sys.executable, "-P", "-m", "prefbandit_server.job_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_BLAS_THREAD,

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from prefbandit.arrays import Floats
-from prefbandit.method import Problem
+from prefbandit.method import Brief
 
 WIDE_EMBEDDING = 33
 """From this many features on, they are taken to share one unit, and keep their geometry."""
@@ -26,20 +26,20 @@ class Basis:
     components: int
 
     @classmethod
-    def of(cls, problem: Problem) -> "Basis":
-        """Made once for a problem, which all the learners of a personal study share."""
-        if problem not in _MADE:
-            _MADE[problem] = cls._make(problem)
-        return _MADE[problem]
+    def of(cls, brief: Brief) -> "Basis":
+        """Made once for a brief, which all the learners of a personal study share."""
+        if brief not in _MADE:
+            _MADE[brief] = cls._make(brief)
+        return _MADE[brief]
 
     @classmethod
-    def _make(cls, problem: Problem) -> "Basis":
-        columns, to_weights = np.zeros((problem.size, 0)), None
-        if problem.features is not None:
-            columns, to_weights = _components(problem.features)
+    def _make(cls, brief: Brief) -> "Basis":
+        columns, to_weights = np.zeros((brief.size, 0)), None
+        if brief.features is not None:
+            columns, to_weights = _components(brief.features)
         components = columns.shape[1]
-        if problem.form == "yes_no":
-            columns = np.column_stack([columns, np.ones(problem.size)])
+        if brief.form == "yes_no":
+            columns = np.column_stack([columns, np.ones(brief.size)])
         return cls(np.vstack([columns, np.zeros(columns.shape[1])]), to_weights, components)
 
     @property
@@ -47,7 +47,7 @@ class Basis:
         return len(self.columns) - 1
 
 
-_MADE: WeakKeyDictionary[Problem, Basis] = WeakKeyDictionary()
+_MADE: WeakKeyDictionary[Brief, Basis] = WeakKeyDictionary()
 
 
 def _components(features: Floats) -> tuple[Floats, Floats]:

@@ -13,11 +13,11 @@ from prefbandit.adaptive.summary import summarise
 from prefbandit.adaptive.tracker import TRACKED_ITEMS, Tracker
 from prefbandit.errors import InvalidInput
 from prefbandit.method import (
+    Brief,
     Estimate,
     Learner,
     Method,
     Observation,
-    Problem,
     Proposal,
     Runner,
     Turn,
@@ -46,15 +46,15 @@ class Adaptive(Method):
             if not isinstance(value, bool):
                 raise InvalidInput(f"{name} must be True or False, not {value!r}")
 
-    def limits_for(self, problem: Problem, given: Limits) -> Limits:
+    def limits_for(self, brief: Brief, given: Limits) -> Limits:
         return replace(given, confidence=DEFAULT_CONFIDENCE) if given.none_given else given
 
-    def respondent_seconds(self, problem: Problem, given: Limits) -> float | None:
+    def respondent_seconds(self, brief: Brief, given: Limits) -> float | None:
         # True ties never resolve.
-        return SECONDS_PER_ITEM * problem.size if given.none_given else None
+        return SECONDS_PER_ITEM * brief.size if given.none_given else None
 
-    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
-        return _AdaptiveLearner(self, problem, limits, run)
+    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
+        return _AdaptiveLearner(self, brief, limits, run)
 
 
 class _AdaptiveLearner(Learner):
@@ -63,8 +63,8 @@ class _AdaptiveLearner(Learner):
     Those points grow geometrically, so the cost per answer is constant when amortised.
     """
 
-    def __init__(self, method: Adaptive, problem: Problem, limits: Limits, run: Runner) -> None:
-        self._method, self._problem, self._run = method, problem, run
+    def __init__(self, method: Adaptive, brief: Brief, limits: Limits, run: Runner) -> None:
+        self._method, self._brief, self._run = method, brief, run
         self._may_stop = limits.confidence is not None
         self._seen: list[Observation] = []
         self._is_crowd = False
@@ -96,7 +96,7 @@ class _AdaptiveLearner(Learner):
         return Proposal(*selector.choose(turn))
 
     def estimator(self) -> Callable[[], Estimate]:
-        return partial(_estimate, self._method, self._problem, self._basis, Data.of(self._seen))
+        return partial(_estimate, self._method, self._brief, self._basis, Data.of(self._seen))
 
     def is_quick(self) -> bool:
         behind = len(self._seen) - self._tracked
@@ -109,7 +109,7 @@ class _AdaptiveLearner(Learner):
 
     def _next_fit(self) -> int:
         # With more items than are tracked, a fit also decides which are asked about next.
-        growth = 1.25 if self._problem.size > TRACKED_ITEMS else 1.5
+        growth = 1.25 if self._brief.size > TRACKED_ITEMS else 1.5
         return self._fit_due + max(6, int(self._fit_due * (growth - 1)))
 
     def _is_check_due(self) -> bool:
@@ -122,11 +122,11 @@ class _AdaptiveLearner(Learner):
     def _current(self) -> list[Selector]:
         """A selector for each plausible fit, brought up to date."""
         if self._basis is None:
-            self._basis = Basis.of(self._problem)
+            self._basis = Basis.of(self._brief)
         if not self._selectors:
             data = Data.of(self._seen[: self._fit_due])
             self._selectors = self._run(
-                partial(_refit, self._method, self._problem, self._basis, data)
+                partial(_refit, self._method, self._brief, self._basis, data)
             )
             self._tracked = self._fit_due
         for seen in self._seen[self._tracked :]:
@@ -141,15 +141,15 @@ def _doubt(selector: Selector) -> float:
     return selector.tracker.probability * (1 - selector.rough_confidence())
 
 
-def _refit(method: Adaptive, problem: Problem, basis: Basis, data: Data) -> list[Selector]:
+def _refit(method: Adaptive, brief: Brief, basis: Basis, data: Data) -> list[Selector]:
     return [
-        Selector(problem, Tracker(problem, basis, fit, method.weigh_engagement))
+        Selector(brief, Tracker(brief, basis, fit, method.weigh_engagement))
         for fit in fit_model(basis, data, method.use_times, method.weigh_engagement, _REFIT_SWEEPS)
     ]
 
 
-def _estimate(method: Adaptive, problem: Problem, basis: Basis | None, data: Data) -> Estimate:
-    basis = basis or Basis.of(problem)
+def _estimate(method: Adaptive, brief: Brief, basis: Basis | None, data: Data) -> Estimate:
+    basis = basis or Basis.of(brief)
     return summarise(
-        problem, basis, fit_model(basis, data, method.use_times, method.weigh_engagement)
+        brief, basis, fit_model(basis, data, method.use_times, method.weigh_engagement)
     )

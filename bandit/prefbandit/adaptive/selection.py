@@ -7,7 +7,7 @@ from scipy.special import expit, log_ndtr
 
 from prefbandit.adaptive.tracker import Person, Tracker, doubt, winners_among
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Pair, Problem, Turn, pair_of
+from prefbandit.method import NOTHING, Brief, Pair, Turn, pair_of
 
 # With more items than these, only the closest rivals' gaps count, and queries are made of the
 # items that bear most on those gaps, and of a few drawn at random.
@@ -25,10 +25,10 @@ _GAPS = np.linspace(0.0, 40.0, 161)
 
 
 class Selector:
-    def __init__(self, problem: Problem, tracker: Tracker) -> None:
+    def __init__(self, brief: Brief, tracker: Tracker) -> None:
         use_times = tracker.trusts_times
-        self._problem, self.tracker = problem, tracker
-        self._left, self._right = _queries(problem.form, min(len(tracker.items), _CANDIDATES))
+        self._brief, self.tracker = brief, tracker
+        self._left, self._right = _queries(brief.form, min(len(tracker.items), _CANDIDATES))
         in_choice, in_time = tracker.habits.information(_GAPS)
         self._noise = 1 / (in_choice + in_time * use_times + 1e-6)
         time = tracker.habits.log_time(_GAPS)
@@ -65,7 +65,7 @@ class Selector:
         """The comparisons among these items that must all hold for the result to be right."""
         mean = self.tracker.mean[:-1]
         order = places[np.argsort(-mean[places], kind="stable")]
-        if self._problem.top == "all":
+        if self._brief.top == "all":
             return order[:-1], order[1:]
         winners = winners_among(mean, places, self.tracker.winners)
         upper, lower = _winner_and_loser(winners, len(order))
@@ -77,7 +77,7 @@ class Selector:
         rivals = np.argsort(rng.random(len(tracker.items)))
         if len(rivals) > _RIVALS:
             mean, variance = tracker.mean[rivals], tracker.covariance.diagonal()[rivals]
-            if self._problem.top == "all":
+            if self._brief.top == "all":
                 distance = np.abs(mean - mean[variance.argmax()])
             else:
                 distance = -doubt(mean, variance, tracker.winners)
@@ -96,7 +96,7 @@ class Selector:
         if count <= _CANDIDATES:
             return np.arange(count + 1)
         effect = self.tracker.covariance[:-1] @ stakes
-        if self._problem.form == "pair":
+        if self._brief.form == "pair":
             effect -= effect.mean(axis=0)
         order = np.argsort(-(effect * effect).sum(axis=1))
         rng.shuffle(order[_CANDIDATES - _DRAWN :])
@@ -132,7 +132,7 @@ class Selector:
     def _clarity(self, person: Person, pool: Ints, gap: Floats, variance: Floats) -> Floats:
         """How surely their choice can be foreseen; a query that they have had counts less."""
         clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2 + 1e-9
-        if self._problem.form == "yes_no":
+        if self._brief.form == "yes_no":
             # Sides can't be swapped, so only an item that others refuse tells on a yes to all.
             against_lean = -np.sign(person.lean) * self.tracker.mean[pool[self._left]]
             clarity = expit(against_lean) + 1e-9

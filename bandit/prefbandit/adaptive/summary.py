@@ -10,7 +10,7 @@ from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.model import Fit
 from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Estimate, Problem
+from prefbandit.method import NOTHING, Brief, Estimate
 
 _TAIL_FREEDOM = 12
 """Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
@@ -20,14 +20,14 @@ _OUT_OF_CONTENTION = 6.0
 _DRAWN_VALUES = 4_000_000
 
 
-def summarise(problem: Problem, basis: Basis, fits: list[Fit]) -> Estimate:
+def summarise(brief: Brief, basis: Basis, fits: list[Fit]) -> Estimate:
     fit, probability = fits[0], np.array([each.probability for each in fits])
-    groups = unlinked_groups(problem, basis, fit)
-    means, variances = np.stack([_moments(problem, each, groups) for each in fits], axis=1)
+    groups = unlinked_groups(brief, basis, fit)
+    means, variances = np.stack([_moments(brief, each, groups) for each in fits], axis=1)
     utility = means[0]
     sd = np.sqrt(probability @ (variances + (means - utility) ** 2))
     order = np.argsort(-utility.round(9), kind="stable")
-    p_best, confidence = _chances(problem, fits, order, utility, sd, groups)
+    p_best, confidence = _chances(brief, fits, order, utility, sd, groups)
     weights = None
     if basis.to_weights is not None:
         weights = basis.to_weights @ fit.posterior.mean[: basis.components]
@@ -45,15 +45,15 @@ def summarise(problem: Problem, basis: Basis, fits: list[Fit]) -> Estimate:
     )
 
 
-def unlinked_groups(problem: Problem, basis: Basis, fit: Fit) -> Ints:
+def unlinked_groups(brief: Brief, basis: Basis, fit: Fit) -> Ints:
     """A number for each group of compared items that no answer links to the others, else −1.
 
     The prior alone would put such groups level with each other, more surely the larger they are.
     """
     data = fit.data
     if basis.components or not len(data):
-        return np.full(problem.size, -1)
-    nodes = problem.size + 1
+        return np.full(brief.size, -1)
+    nodes = brief.size + 1
     links = sparse.coo_array((np.ones(len(data)), (data.left, data.right % nodes)), (nodes, nodes))
     _, labels = connected_components(links, directed=False)
     compared = np.bincount(labels) > 1
@@ -66,29 +66,29 @@ def group_variance(fit: Fit) -> float:
     return 4 * float(fit.spreads.shared[RESIDUAL])
 
 
-def _moments(problem: Problem, fit: Fit, groups: Ints) -> Floats:
+def _moments(brief: Brief, fit: Fit, groups: Ints) -> Floats:
     """Each item's mean and variance."""
-    everything = np.arange(problem.size)
+    everything = np.arange(brief.size)
     mean, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
-    if problem.form == "pair":
+    if brief.form == "pair":
         # Only differences are known, so utilities are given from their mean.
-        with_mean = fit.posterior.covariance_with(np.full(problem.size, 1 / problem.size))
+        with_mean = fit.posterior.covariance_with(np.full(brief.size, 1 / brief.size))
         mean -= mean.mean()
         variance += with_mean.mean() - 2 * with_mean
     return np.stack([mean, np.maximum(variance, 0.0) + group_variance(fit) * (groups >= 0)])
 
 
 def _chances(
-    problem: Problem, fits: list[Fit], order: Ints, utility: Floats, sd: Floats, groups: Ints
+    brief: Brief, fits: list[Fit], order: Ints, utility: Floats, sd: Floats, groups: Ints
 ) -> tuple[Floats, float]:
-    winners = problem.size if problem.top == "all" else problem.top
+    winners = brief.size if brief.top == "all" else brief.top
     reach = _OUT_OF_CONTENTION * sd
     contends = utility + reach >= (utility - reach)[order[:winners]].min()
     contenders = order[contends[order]]
     draws = np.hstack([_draw(fit, contenders, groups[contenders]) for fit in fits])
-    p_best = np.zeros(problem.size)
+    p_best = np.zeros(brief.size)
     p_best[contenders] = np.bincount(draws.argmax(axis=0), minlength=len(draws)) / draws.shape[1]
-    if problem.top == "all":
+    if brief.top == "all":
         right = (np.diff(draws, axis=0) < 0).all(axis=0)
     else:
         right = draws[:winners].min(axis=0) > draws[winners:].max(axis=0, initial=-np.inf)

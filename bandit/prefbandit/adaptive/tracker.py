@@ -16,7 +16,7 @@ from prefbandit.adaptive.model import Fit
 from prefbandit.adaptive.pace import PACE_SHRINKAGE
 from prefbandit.adaptive.summary import group_variance, unlinked_groups
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Observation, Pair, Problem, pair_of
+from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
 from prefbandit.settings import Top
 
 TRACKED_ITEMS = 256
@@ -56,13 +56,13 @@ class View(NamedTuple):
 class Tracker:
     """Arrays have a place for each of `items`, and a last one, of zeros, for nothing."""
 
-    def __init__(self, problem: Problem, basis: Basis, fit: Fit, weigh_engagement: bool) -> None:
+    def __init__(self, brief: Brief, basis: Basis, fit: Fit, weigh_engagement: bool) -> None:
         posterior = fit.posterior
-        self.items, self.winners = _items_to_track(problem, fit)
+        self.items, self.winners = _items_to_track(brief, fit)
         padded = np.append(self.items, NOTHING)
         self.places = {item: place for place, item in enumerate(self.items.tolist())}
         self.places[NOTHING] = NOTHING
-        groups = np.append(unlinked_groups(problem, basis, fit)[self.items], -1)
+        groups = np.append(unlinked_groups(brief, basis, fit)[self.items], -1)
         self.mean = posterior.utility(padded)
         self.covariance = (
             posterior.joint_covariance(padded)
@@ -171,15 +171,15 @@ def doubt(mean: Floats, variance: Floats, top: Top) -> Floats:
     return -distance
 
 
-def _items_to_track(problem: Problem, fit: Fit) -> tuple[Ints, int]:
+def _items_to_track(brief: Brief, fit: Fit) -> tuple[Ints, int]:
     """The items most in doubt, and how many of those belong among the winners."""
-    winners = 1 if problem.top == "all" else problem.top
-    if problem.size <= TRACKED_ITEMS:
-        return np.arange(problem.size), winners
+    winners = 1 if brief.top == "all" else brief.top
+    if brief.size <= TRACKED_ITEMS:
+        return np.arange(brief.size), winners
     # Shuffled, so that among items that nothing is known of, no part of the alphabet comes first.
-    shuffled = np.random.default_rng(len(fit.data)).permutation(problem.size)
+    shuffled = np.random.default_rng(len(fit.data)).permutation(brief.size)
     mean, variance = fit.posterior.utility(shuffled), fit.posterior.variance(shuffled)
-    tracked = np.argsort(-doubt(mean, variance, problem.top), kind="stable")[:TRACKED_ITEMS]
+    tracked = np.argsort(-doubt(mean, variance, brief.top), kind="stable")[:TRACKED_ITEMS]
     return np.sort(shuffled[tracked]), winners_among(mean, tracked, winners)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from prefbandit import checks
-from prefbandit.cet.table import NOTHING, choice_table
+from prefbandit.cet.table import NOTHING_ID, choice_table
 from prefbandit.errors import InvalidInput
 
 _PAIR = ["poll", "first", "second"]
@@ -77,7 +77,7 @@ def symmetry_test(
 def _by_pair(answers: pd.DataFrame, max_seconds: float | None) -> pd.DataFrame:
     table = choice_table(answers, max_seconds)
     winner, loser = table["winner"], table["loser"]
-    chose_first = (loser == NOTHING) | ((winner != NOTHING) & (winner < loser))
+    chose_first = (loser == NOTHING_ID) | ((winner != NOTHING_ID) & (winner < loser))
     return table.assign(
         first=winner.where(chose_first, loser),
         second=loser.where(chose_first, winner),

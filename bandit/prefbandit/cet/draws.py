@@ -11,7 +11,7 @@ from prefbandit.cet import nuts
 from prefbandit.cet.convergence import diagnose
 from prefbandit.cet.model import MODELS, Bias, Model, Point
 from prefbandit.cet.polls import Polls
-from prefbandit.cet.table import NOTHING
+from prefbandit.cet.table import NOTHING_ID
 
 MAX_R_HAT = 1.05
 MIN_EFFECTIVE_SIZE = 100
@@ -85,7 +85,7 @@ class Draws:
     @property
     def _item_labels(self) -> list[str]:
         return [
-            (f"{poll}/" if poll else "") + ("(nothing)" if item == NOTHING else item)
+            (f"{poll}/" if poll else "") + ("(nothing)" if item == NOTHING_ID else item)
             for poll, item in self.polls.items
         ]
 

@@ -31,7 +31,7 @@ def fit(answers: pd.DataFrame, model: Model = FULL, **options: Unpack[Options]) 
 
 
 class Fit:
-    """Posterior means, with 90% intervals from `low` to `high` as in the paper."""
+    """LogPosterior means, with 90% intervals from `low` to `high` as in the paper."""
 
     def __init__(self, draws: Draws) -> None:
         if not draws.converged:

@@ -9,7 +9,7 @@ import numpy as np
 from prefbandit.arrays import Floats
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.model import Point
-from prefbandit.cet.posterior import Posterior
+from prefbandit.cet.posterior import LogPosterior
 from prefbandit.cet.priors import Prior
 from prefbandit.errors import Unsupported
 
@@ -40,7 +40,7 @@ def chain(
 ) -> tuple[list[Point], int]:
     """The draws, and how many of their trajectories diverged."""
     nutpie, _ = extra()
-    posterior = Posterior(likelihood, prior)
+    posterior = LogPosterior(likelihood, prior)
 
     def log_density(position: Floats) -> tuple[float, Floats]:
         # A diverging trajectory overflows; nutpie rejects whatever is not finite.

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from prefbandit.cet.table import NOTHING
+from prefbandit.cet.table import NOTHING_ID
 from prefbandit.errors import InvalidInput
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8a8f98"
@@ -40,12 +40,12 @@ def bubbles(pairs: pd.DataFrame, items: Sequence[str] | None = None) -> Figure:
         raise InvalidInput("pairs holds several polls; pick one, as in pairs.loc[poll]")
     swapped = table.rename(columns={"first": "second", "second": "first"})
     table = pd.concat([table, swapped.assign(first_share=1 - table["first_share"])])
-    table = table[table["first"] != NOTHING]
+    table = table[table["first"] != NOTHING_ID]
     if items is None:
         items = list(table.groupby("first")["answers"].sum().nlargest(MAX_BUBBLE_ITEMS).index)
     table = table[table["first"].isin(items)]
     opponents = set(table["second"])
-    rivals = [item for item in (*items, NOTHING) if item in opponents] or list(items)
+    rivals = [item for item in (*items, NOTHING_ID) if item in opponents] or list(items)
     table = table[table["second"].isin(rivals)]
 
     figure, axes = new_axes(8.0, 2.4 + 0.42 * len(rivals))
@@ -67,7 +67,7 @@ def bubbles(pairs: pd.DataFrame, items: Sequence[str] | None = None) -> Figure:
         rotation_mode="anchor",
         parse_math=False,
     )
-    names = ["yes or no" if item == NOTHING else label(item) for item in rivals]
+    names = ["yes or no" if item == NOTHING_ID else label(item) for item in rivals]
     axes.set_yticks(range(len(rivals)), names, parse_math=False)
     axes.set(xlim=(-0.6, len(items) - 0.4), ylim=(len(rivals) - 0.4, -0.6))
     bar = figure.colorbar(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prefbandit import checks
 from prefbandit.arrays import Bools, Floats, Ints
-from prefbandit.cet.table import NOTHING
+from prefbandit.cet.table import NOTHING_ID
 from prefbandit.errors import InvalidInput
 
 MAX_ITEMS = 1_000
@@ -18,7 +18,7 @@ MAX_ANSWERS = 200_000
 @dataclass(frozen=True, eq=False)
 class Polls:
     items: pd.MultiIndex
-    """Sorted by poll and item. A yes/no poll has the item NOTHING, whose utility is w₀."""
+    """Sorted by poll and item. A yes/no poll has the item NOTHING_ID, whose utility is w₀."""
     respondents: "pd.Index[str]"
     respondent: Ints
     """This and the rest are by answer, sorted by respondent."""
@@ -60,7 +60,7 @@ class Polls:
 
     @property
     def is_nothing(self) -> Bools:
-        return np.asarray(self.items.get_level_values("item") == NOTHING)
+        return np.asarray(self.items.get_level_values("item") == NOTHING_ID)
 
     @property
     def typical_seconds(self) -> float:

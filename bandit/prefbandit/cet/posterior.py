@@ -38,7 +38,7 @@ class _Evaluation(NamedTuple):
     weights: Floats
 
 
-class Posterior:
+class LogPosterior:
     def __init__(self, likelihood: Likelihood, prior: Prior) -> None:
         self.likelihood, self.prior = likelihood, prior
         polls = likelihood.polls

@@ -8,7 +8,7 @@ from prefbandit.errors import InvalidInput
 from prefbandit.study.answers import answer_table
 from prefbandit.study.fitting import checked_rows
 
-NOTHING = ""
+NOTHING_ID = ""
 """The other side of a yes/no query. No item has this id."""
 
 INTERRUPTION = 20.0
@@ -22,7 +22,7 @@ def choice_table(answers: pd.DataFrame, max_seconds: float | None = None) -> pd.
     `max_seconds`, becomes missing: exponential tails would let one coffee break decide the fit.
     """
     rows = answer_table(checked_rows(answers))
-    right = rows["right"].fillna(NOTHING)
+    right = rows["right"].fillna(NOTHING_ID)
     chose_left = rows["choice"].isin(["left", "yes"])
     table = pd.DataFrame(
         {

@@ -10,7 +10,7 @@ from prefbandit.arrays import Floats, Ints
 from prefbandit.gse.estimators import ESTIMATORS, Summary, logistic, summarise
 from prefbandit.gse.space import Space
 from prefbandit.gse.vectors import query_rows
-from prefbandit.method import Estimate, Problem
+from prefbandit.method import Brief, Estimate
 
 Row = tuple[int, int, int, float]
 """A choice: the query's two sides as a `Pair`, 1 for the first of them, and decision seconds."""
@@ -42,21 +42,21 @@ class Standing:
     informed: bool = False
 
     @classmethod
-    def at_start(cls, problem: Problem) -> "Standing":
-        space, size = Space.of(problem), problem.size
+    def at_start(cls, brief: Brief) -> "Standing":
+        space, size = Space.of(brief), brief.size
         theta = np.zeros(space.points.shape[1])
         return cls(space, 0, size, _shuffled(size, 0), np.zeros(size), theta)
 
 
-def advance(start: Standing | Problem, phases: Sequence[Sequence[Row]], rules: Rules) -> Standing:
+def advance(start: Standing | Brief, phases: Sequence[Sequence[Row]], rules: Rules) -> Standing:
     """The standing once these phases are over too."""
-    standing = Standing.at_start(start) if isinstance(start, Problem) else start
+    standing = Standing.at_start(start) if isinstance(start, Brief) else start
     for rows in phases:
         standing = _after(standing, rows, rules)
     return standing
 
 
-def estimate(start: Standing | Problem, phases: Sequence[Sequence[Row]], rules: Rules) -> Estimate:
+def estimate(start: Standing | Brief, phases: Sequence[Sequence[Row]], rules: Rules) -> Estimate:
     standing = advance(start, phases, rules)
     to_weights = standing.space.to_weights
     weights = None if to_weights is None else to_weights @ standing.theta

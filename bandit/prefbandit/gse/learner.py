@@ -6,10 +6,10 @@ from functools import partial
 from prefbandit.gse.elimination import Row, Rules, Standing, advance, estimate
 from prefbandit.gse.planning import Plan, plan_for
 from prefbandit.method import (
+    Brief,
     Estimate,
     Learner,
     Observation,
-    Problem,
     Proposal,
     Runner,
     Turn,
@@ -23,7 +23,7 @@ class PhasedLearner(Learner):
 
     def __init__(
         self,
-        problem: Problem,
+        brief: Brief,
         rules: Rules,
         *,
         budget_seconds: float,
@@ -41,7 +41,7 @@ class PhasedLearner(Learner):
         self._solver = solver
         self._run = run
         self._closed: list[list[Row]] = []
-        self._start: Standing | Problem = problem
+        self._start: Standing | Brief = brief
         self._eliminations = 0
         """How many of the closed phases `_start` takes in."""
         self._rows: list[Row] = []

@@ -7,7 +7,7 @@ from prefbandit import checks
 from prefbandit.errors import InvalidInput, TooLarge, Unsupported
 from prefbandit.gse.elimination import Rules
 from prefbandit.gse.learner import PhasedLearner
-from prefbandit.method import Learner, Method, Problem, Runner
+from prefbandit.method import Brief, Learner, Method, Runner
 from prefbandit.settings import SECONDS_PER_ITEM, Limits
 
 Estimator = Literal["ratio", "logistic", "wagenmakers", "chiong"]
@@ -55,45 +55,45 @@ class GSE(Method):
             # To the nanosecond, like an answer's time, so that a server runs the same study.
             object.__setattr__(self, field, round(seconds, 9))
 
-    def limits_for(self, problem: Problem, given: Limits) -> Limits:
-        if problem.top != 1:
-            raise Unsupported(f"top={problem.top!r}: GSE finds one winner; use Adaptive for more")
+    def limits_for(self, brief: Brief, given: Limits) -> Limits:
+        if brief.top != 1:
+            raise Unsupported(f"top={brief.top!r}: GSE finds one winner; use Adaptive for more")
         if given.confidence is not None:
             raise Unsupported(
                 "confidence: GSE spends a fixed budget and can't say how sure it is; "
                 "give budget_seconds, or use Adaptive"
             )
-        if problem.size > MAX_ITEMS:
+        if brief.size > MAX_ITEMS:
             raise TooLarge(
-                f"items: {problem.size:,} is past GSE's limit of {MAX_ITEMS:,}, as its designs "
+                f"items: {brief.size:,} is past GSE's limit of {MAX_ITEMS:,}, as its designs "
                 "weigh every pair; use Adaptive"
             )
-        if self.solver == "cvxpy" and not _within(problem, *CVXPY_AT_MOST):
+        if self.solver == "cvxpy" and not _within(brief, *CVXPY_AT_MOST):
             items, dimensions = CVXPY_AT_MOST
             raise TooLarge(
                 f"solver: cvxpy takes up to {dimensions} items, or up to {items} items with at "
                 f'most {dimensions} features; use solver="fast"'
             )
-        if self.design == "weak_preference" and not _within(problem, *WEAK_PREFERENCE_AT_MOST):
+        if self.design == "weak_preference" and not _within(brief, *WEAK_PREFERENCE_AT_MOST):
             dimensions = WEAK_PREFERENCE_AT_MOST[1]
             raise TooLarge(
                 f"design: past {dimensions} items, weak_preference needs features, at most "
                 f'{dimensions} of them; use design="transductive", or Adaptive'
             )
-        return replace(given, budget_seconds=_budget(problem, given))
+        return replace(given, budget_seconds=_budget(brief, given))
 
-    def start(self, problem: Problem, limits: Limits, run: Runner) -> Learner:
+    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
         weak_preference = self.design == "weak_preference"
         # The weak-preference design needs an estimate, so its first phase eliminates nothing.
-        survivors = [problem.size] * (2 if weak_preference else 1)
+        survivors = [brief.size] * (2 if weak_preference else 1)
         while survivors[-1] > 1:
             survivors.append(-(-survivors[-1] // self.eta))
         least_seconds = max(self.nondecision_seconds / 4, 1e-3)
-        default_solver = "cvxpy" if _within(problem, *CVXPY_BY_DEFAULT) else "fast"
+        default_solver = "cvxpy" if _within(brief, *CVXPY_BY_DEFAULT) else "fast"
         return PhasedLearner(
-            problem,
+            brief,
             Rules(self.estimator, weak_preference, least_seconds, tuple(survivors[1:])),
-            budget_seconds=_budget(problem, limits),
+            budget_seconds=_budget(brief, limits),
             buffer_seconds=self.buffer_seconds,
             nondecision_seconds=self.nondecision_seconds,
             solver=default_solver if self.solver == "auto" else self.solver,
@@ -101,10 +101,10 @@ class GSE(Method):
         )
 
 
-def _budget(problem: Problem, limits: Limits) -> float:
-    return limits.budget_seconds or SECONDS_PER_ITEM * problem.size
+def _budget(brief: Brief, limits: Limits) -> float:
+    return limits.budget_seconds or SECONDS_PER_ITEM * brief.size
 
 
-def _within(problem: Problem, items: int, dimensions: int) -> bool:
-    features = problem.size if problem.features is None else problem.features.shape[1]
-    return problem.size <= items and min(problem.size, features) <= dimensions
+def _within(brief: Brief, items: int, dimensions: int) -> bool:
+    features = brief.size if brief.features is None else brief.features.shape[1]
+    return brief.size <= items and min(brief.size, features) <= dimensions

@@ -6,7 +6,7 @@ import numpy as np
 
 from prefbandit.arrays import Floats
 from prefbandit.gse.vectors import Differences, Singles, Vectors
-from prefbandit.method import Problem
+from prefbandit.method import Brief
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,13 +17,13 @@ class Space:
     """Turns θ in these coordinates into θ by feature, in the caller's units."""
 
     @classmethod
-    def of(cls, problem: Problem) -> "Space":
-        kind = Differences if problem.form == "pair" else Singles
-        if problem.features is None:
-            return cls(kind(np.eye(problem.size)), None)
+    def of(cls, brief: Brief) -> "Space":
+        kind = Differences if brief.form == "pair" else Singles
+        if brief.features is None:
+            return cls(kind(np.eye(brief.size)), None)
         # Scaled before anything is summed or squared, so that no finite feature overflows.
-        unit = _largest(problem.features)
-        features = problem.features / unit
+        unit = _largest(brief.features)
+        features = brief.features / unit
         if kind is Differences:
             features = features - features[0]
             # What varies only by rounding must not be magnified into a feature.
@@ -32,7 +32,7 @@ class Space:
         spread = _largest(features)
         columns, sizes, axes = np.linalg.svd(features / spread, full_matrices=False)
         spanned = sizes > 1e-7 * sizes[0]
-        length = np.sqrt(problem.size / max(1, spanned.sum()))
+        length = np.sqrt(brief.size / max(1, spanned.sum()))
         to_weights = axes[spanned].T * (length / sizes[spanned]) / spread[:, None] / unit[:, None]
         return cls(kind(columns[:, spanned] * length), to_weights)
 

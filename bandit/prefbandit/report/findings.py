@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from prefbandit.cet.table import NOTHING, choice_table
+from prefbandit.cet.table import NOTHING_ID, choice_table
 from prefbandit.study.answers import answer_table
 from prefbandit.study.fitting import checked_rows
 from prefbandit.study.result import Result
@@ -32,7 +32,7 @@ def check_times(answers: pd.DataFrame, choices_only: Result) -> TimeCheck:
     `choices_only` must come from `pb.Adaptive(use_times=False)`, or the check would be circular.
     """
     table = choice_table(answers).dropna(subset="seconds")
-    utility = {**choices_only.ranking["utility"].to_dict(), NOTHING: 0.0}
+    utility = {**choices_only.ranking["utility"].to_dict(), NOTHING_ID: 0.0}
     margin = table["winner"].map(utility).astype(float) - table["loser"].map(utility).astype(float)
     ranks = pd.DataFrame({"time": table["seconds"], "margin": margin})
     ranks = ranks.groupby(table["respondent"]).rank()

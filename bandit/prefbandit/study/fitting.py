@@ -36,7 +36,7 @@ def fit(
     rows = list(checked_rows(answers))
     form: Form = "yes_no" if any(row.right is None for row in rows) else "pair"
     numbering = Numbering(_catalog(rows, features, items), form, top)
-    learner = (method or Adaptive()).start(numbering.problem, Limits(), run_here)
+    learner = (method or Adaptive()).start(numbering.brief, Limits(), run_here)
     by_respondent: dict[str, list[Answer]] = {}
     for row in rows:
         by_respondent.setdefault(row.respondent, []).append(row)
@@ -50,7 +50,7 @@ def fit(
         seconds = round(math.fsum(row.seconds or 0.0 for row in counted), 9)
         contributions.append(Contribution(name, len(counted), seconds, counted[0].excluded))
     names = (numbering.ids, numbering.feature_names)
-    return ResultJob(learner.estimator(), *names, numbering.problem.top, contributions, None)()
+    return ResultJob(learner.estimator(), *names, numbering.brief.top, contributions, None)()
 
 
 def _catalog(rows: list[Answer], features: pd.DataFrame | None, items: object) -> Catalog:

@@ -134,8 +134,8 @@ class Ledger:
 
     def _add_items(self, added: Catalog) -> None:
         self.catalog = self.catalog.joined(added)
-        problem = self.numbering.problem
-        self.numbering = Numbering(self.catalog, problem.form, problem.top)
+        brief = self.numbering.brief
+        self.numbering = Numbering(self.catalog, brief.form, brief.top)
         queries = [event.query for event in self.open.values()]
         self.held = Counter(self.numbering.pair(query.left, query.right) for query in queries)
         self.settled.clear()

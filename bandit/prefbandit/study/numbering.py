@@ -1,7 +1,7 @@
 """Translates between a caller's ids and the item numbers that methods work with."""
 
 from prefbandit.errors import InvalidInput
-from prefbandit.method import NOTHING, Observation, Pair, Problem, pair_of
+from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
 from prefbandit.settings import Choice, Form, Top, check_top
 from prefbandit.study.items import Catalog
 
@@ -26,7 +26,7 @@ class Numbering:
         self.ids = [given[row] for row in order]
         self.feature_names = catalog.feature_names
         features = None if catalog.features is None else catalog.features[order]
-        self.problem = Problem(len(given), features, form, check_top(top, len(given)))
+        self.brief = Brief(len(given), features, form, check_top(top, len(given)))
         self._numbers: dict[str | None, int] = {item: n for n, item in enumerate(self.ids)}
         self._numbers[None] = NOTHING
 

@@ -92,7 +92,7 @@ class Study:
 
     @property
     def top(self) -> Top:
-        return self._ledger.numbering.problem.top
+        return self._ledger.numbering.brief.top
 
     @property
     def limits(self) -> Limits:
@@ -188,7 +188,7 @@ class Study:
             named.confidence or given.confidence,
             given.min_respondents if min_respondents is None else min_respondents,
         )
-        in_force = self.method.limits_for(self._ledger.numbering.problem, limits)
+        in_force = self.method.limits_for(self._ledger.numbering.brief, limits)
         if in_force.budget_seconds != self._limits.budget_seconds:
             self._refuse_if_planned("budget_seconds can't be changed")
         if limits != given:
@@ -277,9 +277,9 @@ class Study:
         self._settle_limits()
 
     def _settle_limits(self) -> None:
-        problem, given = self._ledger.numbering.problem, self._ledger.limits
-        self._limits = self.method.limits_for(problem, given)
-        self._respondent_seconds = self.method.respondent_seconds(problem, given)
+        brief, given = self._ledger.numbering.brief, self._ledger.limits
+        self._limits = self.method.limits_for(brief, given)
+        self._respondent_seconds = self.method.respondent_seconds(brief, given)
 
     def _record(self, event: Event) -> None:
         self._ledger.record(event)
@@ -298,12 +298,12 @@ class Study:
 
     def _learner(self, owner: str | None) -> Learner:
         if (learner := self._learners.pop(owner, None)) is None:
-            learner = self.method.start(self._ledger.numbering.problem, self._limits, self._runner)
+            learner = self.method.start(self._ledger.numbering.brief, self._limits, self._runner)
             for event in self._ledger.counted_history(owner):
                 self._show(learner, event)
         # Kept in order of use, so that an app with many users holds only the recent ones' state.
         self._learners[owner] = learner
-        if len(self._learners) > _learners_kept(self._ledger.numbering.problem.size):
+        if len(self._learners) > _learners_kept(self._ledger.numbering.brief.size):
             del self._learners[next(iter(self._learners))]
         return learner
 

@@ -9,14 +9,14 @@ from prefbandit import InvalidInput, Item, checks
 from prefbandit.study.items import Catalog
 from prefbandit_api.v1 import study_pb2
 
-Store = Callable[[bytes], str]
+StoreImage = Callable[[bytes], str]
 """Gives the `image_id` for an item's image bytes."""
 
-Fetch = Callable[[study_pb2.Item], bytes]
+FetchImage = Callable[[study_pb2.Item], bytes]
 """Gives the image bytes for a message that has an `image_id` or `image_data`."""
 
 
-def item_to(item: Item, store: Store) -> study_pb2.Item:
+def item_to(item: Item, store: StoreImage) -> study_pb2.Item:
     message = study_pb2.Item(id=item.id, text=item.text or "")
     if isinstance(item.image, bytes):
         message.image_id = store(item.image)
@@ -25,12 +25,12 @@ def item_to(item: Item, store: Store) -> study_pb2.Item:
     return message
 
 
-def item_from(item: study_pb2.Item, fetch: Fetch) -> Item:
+def item_from(item: study_pb2.Item, fetch: FetchImage) -> Item:
     image = fetch(item) if item.image_id or item.image_data else item.image_url
     return Item(item.id, item.text or None, image or None)
 
 
-def items_to(catalog: Catalog, store: Store) -> list[study_pb2.Item]:
+def items_to(catalog: Catalog, store: StoreImage) -> list[study_pb2.Item]:
     items = [item_to(item, store) for item in catalog.items]
     if catalog.features is not None:
         for item, row in zip(items, catalog.features, strict=True):
@@ -39,7 +39,7 @@ def items_to(catalog: Catalog, store: Store) -> list[study_pb2.Item]:
 
 
 def catalog_from(
-    items: Sequence[study_pb2.Item], feature_names: Sequence[str], fetch: Fetch
+    items: Sequence[study_pb2.Item], feature_names: Sequence[str], fetch: FetchImage
 ) -> Catalog:
     checks.check_size("items", len(items), checks.MAX_ITEMS)
     checks.check_size("features", len(feature_names), checks.MAX_FEATURES)

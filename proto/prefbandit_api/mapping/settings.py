@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from prefbandit import GSE, Adaptive, InvalidInput, Limits, Unsupported
 from prefbandit.method import Method
 from prefbandit.settings import Top
-from prefbandit_api.mapping.items import Fetch, Store, catalog_from, items_to
+from prefbandit_api.mapping.items import FetchImage, StoreImage, catalog_from, items_to
 from prefbandit_api.mapping.scalars import form_from, form_to, seconds_from, seconds_to
 from prefbandit_api.page import Page
 from prefbandit_api.spec import Spec
@@ -57,7 +57,7 @@ def top_from(study: study_pb2.Study) -> Top:
     return "all" if study.rank_all else study.top
 
 
-def spec_to(spec: Spec, store: Store) -> service_pb2.CreateStudyRequest:
+def spec_to(spec: Spec, store: StoreImage) -> service_pb2.CreateStudyRequest:
     return service_pb2.CreateStudyRequest(
         method=method_to(spec.method),
         items=items_to(spec.catalog, store),
@@ -71,7 +71,7 @@ def spec_to(spec: Spec, store: Store) -> service_pb2.CreateStudyRequest:
     )
 
 
-def spec_from(request: service_pb2.CreateStudyRequest, fetch: Fetch) -> Spec:
+def spec_from(request: service_pb2.CreateStudyRequest, fetch: FetchImage) -> Spec:
     """What concerns several arguments at once is checked by `Spec.start`."""
     if request.rank_all and request.HasField("top"):
         raise InvalidInput("top and rank_all are both given; keep one")

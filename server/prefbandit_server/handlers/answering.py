@@ -9,7 +9,7 @@ from prefbandit_api.v1 import service_pb2, study_pb2
 from prefbandit_server import limits
 from prefbandit_server.access import Role
 from prefbandit_server.handlers.context import Context
-from prefbandit_server.hosted import Hosted
+from prefbandit_server.loaded_study import LoadedStudy
 
 logger = logging.getLogger(__name__)
 
@@ -17,8 +17,8 @@ logger = logging.getLogger(__name__)
 async def get_page(
     context: Context, request: service_pb2.GetPageRequest
 ) -> service_pb2.GetPageResponse:
-    def read(hosted: Hosted) -> service_pb2.GetPageResponse:
-        page, study = mapping.page_to(hosted.record.page), hosted.study
+    def read(loaded: LoadedStudy) -> service_pb2.GetPageResponse:
+        page, study = mapping.page_to(loaded.record.page), loaded.study
         if context.caller.role is Role.RESPONDENT:
             page.ClearField("title")
             # It holds the code by which a panel pays, so it must be earned.
@@ -36,10 +36,10 @@ async def get_page(
 async def next_query(
     context: Context, request: service_pb2.NextQueryRequest
 ) -> service_pb2.NextQueryResponse:
-    async def ask(hosted: Hosted) -> service_pb2.NextQueryResponse:
-        query = await _ask(context, hosted, request.respondent)
+    async def ask(loaded: LoadedStudy) -> service_pb2.NextQueryResponse:
+        query = await _ask(context, loaded, request.respondent)
         response = service_pb2.NextQueryResponse(query=_message(query))
-        _describe(response, context, hosted, request.respondent, query)
+        _describe(response, context, loaded, request.respondent, query)
         return response
 
     return await context.in_turn(request.study_id, ask)
@@ -57,24 +57,24 @@ async def submit_answer(
     choice = mapping.choice_from(request.choice)
     seconds = mapping.seconds_from(request.seconds) if request.HasField("seconds") else None
 
-    async def tell(hosted: Hosted) -> service_pb2.SubmitAnswerResponse:
+    async def tell(loaded: LoadedStudy) -> service_pb2.SubmitAnswerResponse:
         try:
-            hosted.study.tell(whole or request.query_id, choice, seconds)
+            loaded.study.tell(whole or request.query_id, choice, seconds)
         except Conflict:
             if through_link:
                 # The engine's message quotes the stored answer.
                 raise Conflict("this query was already answered; ask for the next") from None
             raise
-        respondent = (whole or hosted.study.query(request.query_id)).respondent
+        respondent = (whole or loaded.study.query(request.query_id)).respondent
         query = None
         if request.want_next:
             try:
-                query = await _ask(context, hosted, respondent)
+                query = await _ask(context, loaded, respondent)
             except Error:
                 # The answer stands. NextQuery will tell the caller what is wrong.
                 logger.debug("an answer was stored, but no next query made")
         response = service_pb2.SubmitAnswerResponse(next_query=_message(query))
-        _describe(response, context, hosted, respondent, query)
+        _describe(response, context, loaded, respondent, query)
         return response
 
     return await context.in_turn(request.study_id, tell)
@@ -84,13 +84,13 @@ def _message(query: Query | None) -> study_pb2.Query | None:
     return None if query is None else mapping.query_to(query)
 
 
-def _link_limit(context: Context, hosted: Hosted) -> int:
+def _link_limit(context: Context, loaded: LoadedStudy) -> int:
     through_link = context.caller.role is Role.RESPONDENT
-    return (through_link and hosted.record.page.answers_per_respondent) or 0
+    return (through_link and loaded.record.page.answers_per_respondent) or 0
 
 
-async def _ask(context: Context, hosted: Hosted, respondent: str) -> Query | None:
-    study, most = hosted.study, _link_limit(context, hosted)
+async def _ask(context: Context, loaded: LoadedStudy, respondent: str) -> Query | None:
+    study, most = loaded.study, _link_limit(context, loaded)
     if most and study.status(respondent).answers >= most:
         return None
     checks.check_size("entries in the study's log", len(study.log), limits.MAX_LOG_ENTRIES)
@@ -100,21 +100,21 @@ async def _ask(context: Context, hosted: Hosted, respondent: str) -> Query | Non
 
 
 def _describe(
-    response: Any, context: Context, hosted: Hosted, respondent: str, query: Query | None
+    response: Any, context: Context, loaded: LoadedStudy, respondent: str, query: Query | None
 ) -> None:
     """Fills in the `items` and `progress` of either response."""
     for item in () if query is None else (query.left, query.right):
         if item is not None:
-            response.items.append(mapping.item_to(hosted.items[item], bytes.decode))
-    study, progress = hosted.study, response.progress
-    status, most = study.status(respondent), _link_limit(context, hosted)
+            response.items.append(mapping.item_to(loaded.items[item], bytes.decode))
+    study, progress = loaded.study, response.progress
+    status, most = study.status(respondent), _link_limit(context, loaded)
     progress.answers = status.answers
     progress.ended = mapping.ending_to(status.ended)
     if most and status.answers >= most and not status.ended:
         progress.ended = study_pb2.ENDING_ANSWERS_PER_RESPONDENT
     # It holds the code by which a panel pays, so a latecomer is not given it.
     if progress.ended and status.answers and status.ended != "excluded":
-        progress.completion_url = hosted.record.page.completion_url or ""
+        progress.completion_url = loaded.record.page.completion_url or ""
 
     own_limits = study.personal or not respondent
     answer_limits = [n for n in (most, own_limits and study.limits.max_answers) if n]

@@ -5,10 +5,10 @@ from typing import NamedTuple, TypeVar
 
 from prefbandit import InvalidInput
 from prefbandit_server.access import ID, Caller
-from prefbandit_server.host import Host, Operation
-from prefbandit_server.hosted import Hosted
+from prefbandit_server.loaded_study import LoadedStudy
 from prefbandit_server.storage import Store
 from prefbandit_server.storage.rows import no_such_study
+from prefbandit_server.turns import Host, Operation
 from prefbandit_server.workers import Workers
 
 T = TypeVar("T")
@@ -28,24 +28,24 @@ class Context(NamedTuple):
         if not ID.fullmatch(study_id):
             raise no_such_study(study_id)
 
-        def checked(hosted: Hosted) -> Awaitable[T]:
-            self.caller.check_current(hosted.record)
-            return operation(hosted)
+        def checked(loaded: LoadedStudy) -> Awaitable[T]:
+            self.caller.check_current(loaded.record)
+            return operation(loaded)
 
         return self.host.run(study_id, checked, alone)
 
-    def quickly(self, study_id: str, work: Callable[[Hosted], T]) -> Awaitable[T]:
+    def quickly(self, study_id: str, work: Callable[[LoadedStudy], T]) -> Awaitable[T]:
         """For work that takes no time to speak of, on the event loop."""
 
-        async def operation(hosted: Hosted) -> T:
-            return work(hosted)
+        async def operation(loaded: LoadedStudy) -> T:
+            return work(loaded)
 
         return self.in_turn(study_id, operation)
 
-    def slowly(self, study_id: str, work: Callable[[Hosted], T]) -> Awaitable[T]:
+    def slowly(self, study_id: str, work: Callable[[LoadedStudy], T]) -> Awaitable[T]:
         """For work that grows with the study: in a thread, and in a turn of its own."""
 
-        def operation(hosted: Hosted) -> Awaitable[T]:
-            return self.workers.in_thread(lambda: work(hosted))
+        def operation(loaded: LoadedStudy) -> Awaitable[T]:
+            return self.workers.in_thread(lambda: work(loaded))
 
         return self.in_turn(study_id, operation, alone=True)

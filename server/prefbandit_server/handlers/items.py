@@ -24,7 +24,7 @@ async def list_items(
 ) -> service_pb2.ListItemsResponse:
     size = paging.page_size(request.page_size, 1_000, MAX_PAGE_SIZE)
     start, _ = paging.read_token(request.page_token)
-    catalogs = await context.quickly(request.study_id, lambda hosted: tuple(hosted.catalogs))
+    catalogs = await context.quickly(request.study_id, lambda loaded: tuple(loaded.catalogs))
     names = catalogs[0].feature_names if request.with_features else ()
 
     def messages(catalog: Catalog, first: int) -> Iterator[study_pb2.Item]:
@@ -58,7 +58,7 @@ async def upload_image(
 async def get_image(
     context: Context, request: service_pb2.GetImageRequest
 ) -> service_pb2.GetImageResponse:
-    study_id = await context.quickly(request.study_id, lambda hosted: hosted.record.id)
+    study_id = await context.quickly(request.study_id, lambda loaded: loaded.record.id)
     image_id = _checked_id(request.image_id)
     image = await context.store.image(study_id, image_id, request.thumbnail)
     if image is None:

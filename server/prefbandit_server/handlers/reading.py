@@ -6,7 +6,7 @@ from prefbandit_api.limits import MAX_PAGE_SIZE
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.handlers import paging
 from prefbandit_server.handlers.context import Context
-from prefbandit_server.hosted import Hosted
+from prefbandit_server.loaded_study import LoadedStudy
 
 
 async def get_query(
@@ -19,10 +19,10 @@ async def get_query(
 async def get_status(
     context: Context, request: service_pb2.GetStatusRequest
 ) -> service_pb2.GetStatusResponse:
-    def read(hosted: Hosted) -> service_pb2.GetStatusResponse:
-        status = hosted.study.status(request.respondent if request.HasField("respondent") else None)
+    def read(loaded: LoadedStudy) -> service_pb2.GetStatusResponse:
+        status = loaded.study.status(request.respondent if request.HasField("respondent") else None)
         return service_pb2.GetStatusResponse(
-            status=mapping.status_to(status), revision=hosted.position
+            status=mapping.status_to(status), revision=loaded.position
         )
 
     return await context.quickly(request.study_id, read)
@@ -34,15 +34,15 @@ async def list_answers(
     size = paging.page_size(request.page_size, 1_000, MAX_PAGE_SIZE)
     start, erasure = paging.read_token(request.page_token)
 
-    def read(hosted: Hosted) -> service_pb2.ListAnswersResponse:
-        if start and erasure != str(hosted.last_erasure):
+    def read(loaded: LoadedStudy) -> service_pb2.ListAnswersResponse:
+        if start and erasure != str(loaded.last_erasure):
             raise Conflict("page_token is from before a respondent was erased; start again")
-        rows = hosted.study.answer_rows(start, start + size + 1)
+        rows = loaded.study.answer_rows(start, start + size + 1)
         answers = paging.that_fit(map(mapping.answer_to, rows[:size]))
         response = service_pb2.ListAnswersResponse(answers=answers)
         if len(response.answers) < len(rows):
             stop = start + len(response.answers)
-            response.next_page_token = paging.make_token(stop, str(hosted.last_erasure))
+            response.next_page_token = paging.make_token(stop, str(loaded.last_erasure))
         return response
 
     return await context.slowly(request.study_id, read)

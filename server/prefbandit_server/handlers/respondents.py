@@ -7,19 +7,19 @@ from prefbandit_server.handlers.context import Context
 async def exclude(
     context: Context, request: service_pb2.ExcludeRespondentRequest
 ) -> service_pb2.ExcludeRespondentResponse:
-    await context.slowly(request.study_id, lambda hosted: hosted.study.exclude(request.respondent))
+    await context.slowly(request.study_id, lambda loaded: loaded.study.exclude(request.respondent))
     return service_pb2.ExcludeRespondentResponse()
 
 
 async def include(
     context: Context, request: service_pb2.IncludeRespondentRequest
 ) -> service_pb2.IncludeRespondentResponse:
-    await context.slowly(request.study_id, lambda hosted: hosted.study.include(request.respondent))
+    await context.slowly(request.study_id, lambda loaded: loaded.study.include(request.respondent))
     return service_pb2.IncludeRespondentResponse()
 
 
 async def erase(
     context: Context, request: service_pb2.EraseRespondentRequest
 ) -> service_pb2.EraseRespondentResponse:
-    await context.slowly(request.study_id, lambda hosted: hosted.erase(request.respondent))
+    await context.slowly(request.study_id, lambda loaded: loaded.erase(request.respondent))
     return service_pb2.EraseRespondentResponse()

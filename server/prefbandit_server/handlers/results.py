@@ -23,7 +23,7 @@ async def get_result(
 
     async def compute() -> tuple[int, result_pb2.Result]:
         position, job = await context.slowly(
-            request.study_id, lambda hosted: (hosted.position, hosted.study.result_job(respondent))
+            request.study_id, lambda loaded: (loaded.position, loaded.study.result_job(respondent))
         )
         return position, await context.workers.in_process(partial(history.result_message, job))
 
@@ -67,4 +67,4 @@ async def get_history(
 
 
 async def _estimates(context: Context, study_id: str) -> tuple[Estimates, int]:
-    return await context.quickly(study_id, lambda hosted: (hosted.estimates, hosted.position))
+    return await context.quickly(study_id, lambda loaded: (loaded.estimates, loaded.position))

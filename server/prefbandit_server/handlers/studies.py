@@ -11,7 +11,7 @@ from prefbandit_server.access import Role, new_link_token
 from prefbandit_server.handlers import paging
 from prefbandit_server.handlers.context import Context
 from prefbandit_server.handlers.items import NewItems, image_reference, store_inline_images
-from prefbandit_server.hosted import Hosted, image_ids
+from prefbandit_server.loaded_study import LoadedStudy, image_ids
 from prefbandit_server.storage import Change, Record, RequestKey, codec
 from prefbandit_server.storage.base import microseconds_now, new_id
 
@@ -58,10 +58,10 @@ async def update_study(
 ) -> service_pb2.UpdateStudyResponse:
     page = mapping.page_from(request.page)
 
-    def update(hosted: Hosted) -> None:
-        hosted.study.update(**mapping.limits_given(request.limits))
+    def update(loaded: LoadedStudy) -> None:
+        loaded.study.update(**mapping.limits_given(request.limits))
         if page != Page():
-            hosted.record = hosted.record._replace(page=hosted.record.page.updated(page))
+            loaded.record = loaded.record._replace(page=loaded.record.page.updated(page))
 
     await context.slowly(request.study_id, update)
     return service_pb2.UpdateStudyResponse(study=await _describe(context, request.study_id))
@@ -74,14 +74,14 @@ async def add_items(
     catalog = await context.workers.in_thread(
         lambda: mapping.catalog_from(request.items, request.feature_names, image_reference)
     )
-    await context.slowly(request.study_id, lambda hosted: hosted.add_items(catalog, key))
+    await context.slowly(request.study_id, lambda loaded: loaded.add_items(catalog, key))
     return service_pb2.AddItemsResponse(study=await _describe(context, request.study_id))
 
 
 async def delete_study(
     context: Context, request: service_pb2.DeleteStudyRequest
 ) -> service_pb2.DeleteStudyResponse:
-    await context.slowly(request.study_id, Hosted.delete)
+    await context.slowly(request.study_id, LoadedStudy.delete)
     return service_pb2.DeleteStudyResponse()
 
 
@@ -91,13 +91,13 @@ async def replace_token(
     if request.link not in (study_pb2.LINK_RESPONDENT, study_pb2.LINK_RESULTS):
         raise InvalidInput("link must be LINK_RESPONDENT or LINK_RESULTS")
 
-    def replace(hosted: Hosted) -> Record:
-        token = new_link_token(hosted.record.id)
+    def replace(loaded: LoadedStudy) -> Record:
+        token = new_link_token(loaded.record.id)
         if request.link == study_pb2.LINK_RESPONDENT:
-            hosted.record = hosted.record._replace(respondent_token=token)
+            loaded.record = loaded.record._replace(respondent_token=token)
         else:
-            hosted.record = hosted.record._replace(results_token=token)
-        return hosted.record
+            loaded.record = loaded.record._replace(results_token=token)
+        return loaded.record
 
     record = await context.quickly(request.study_id, replace)
     return service_pb2.ReplaceTokenResponse(links=_links(context, record))
@@ -117,8 +117,8 @@ async def _take_in(context: Context, request: NewItems) -> RequestKey | None:
 
 
 async def _describe(context: Context, study_id: str) -> study_pb2.Study:
-    def describe(hosted: Hosted) -> study_pb2.Study:
-        study, record = hosted.study, hosted.record
+    def describe(loaded: LoadedStudy) -> study_pb2.Study:
+        study, record = loaded.study, loaded.record
         message = study_pb2.Study(
             id=record.id,
             form=mapping.form_to(study.form),
@@ -129,8 +129,8 @@ async def _describe(context: Context, study_id: str) -> study_pb2.Study:
             method=mapping.method_to(study.method),
             seed=study.seed,
             page=mapping.page_to(record.page),
-            item_count=len(hosted.items),
-            feature_names=hosted.spec.catalog.feature_names,
+            item_count=len(loaded.items),
+            feature_names=loaded.spec.catalog.feature_names,
             status=mapping.status_to(study.status()),
             links=_links(context, record) if context.caller.role is Role.OWNER else None,
         )

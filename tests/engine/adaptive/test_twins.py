@@ -10,14 +10,14 @@ from prefbandit.adaptive.data import Data
 from prefbandit.adaptive.gaussian import Solver, Terms
 from prefbandit.adaptive.likelihood import Evidence, Habits, Times
 from prefbandit.adaptive.spreads import RESIDUAL, Spreads
-from prefbandit.method import NOTHING, Observation, Problem
+from prefbandit.method import NOTHING, Brief, Observation
 
 
 @pytest.mark.parametrize("form", ["pair", "yes_no"])
 @pytest.mark.parametrize("people", [1, 3])
 def test_the_block_solver_is_one_large_gaussian(rng, form, people):
     items, count = 40, 150
-    basis = Basis.of(Problem(items, rng.normal(size=(items, 3)), form, 1))
+    basis = Basis.of(Brief(items, rng.normal(size=(items, 3)), form, 1))
     sides = np.array([rng.choice(items, 2, replace=False) for _ in range(count)])
     if form == "yes_no":
         sides[:, 1] = NOTHING

@@ -11,7 +11,7 @@ from prefbandit.cet.convergence import diagnose
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.nuts import extra
 from prefbandit.cet.polls import Polls
-from prefbandit.cet.posterior import Posterior
+from prefbandit.cet.posterior import LogPosterior
 from prefbandit.cet.priors import PaperPrior, WeakPrior, units
 from prefbandit.cet.table import choice_table
 
@@ -19,7 +19,7 @@ CASES = [("yes", "weak"), ("no", "paper")]
 
 
 class Reading:
-    """A generator that makes `Posterior.point` take one reading for everyone."""
+    """A generator that makes `LogPosterior.point` take one reading for everyone."""
 
     def __init__(self, uniform):
         self.random = lambda size: np.full(size, uniform)
@@ -32,7 +32,7 @@ def posterior_of(model, bias, prior):
     answers.loc[::5, "seconds"] = np.nan
     polls = Polls.of(choice_table(answers))
     weak = WeakPrior(units(2.0, len(cet.MODELS[model])))
-    return Posterior(Likelihood(polls, model, bias), weak if prior == "weak" else PaperPrior())
+    return LogPosterior(Likelihood(polls, model, bias), weak if prior == "weak" else PaperPrior())
 
 
 def slopes(function, position):

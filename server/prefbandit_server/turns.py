@@ -13,12 +13,12 @@ from typing import Any, TypeVar
 
 from prefbandit import Error, Overloaded
 from prefbandit_server import limits
-from prefbandit_server.hosted import Hosted
+from prefbandit_server.loaded_study import LoadedStudy
 from prefbandit_server.storage import Hold, Store
 from prefbandit_server.workers import Workers
 
 T = TypeVar("T")
-Operation = Callable[[Hosted], Awaitable[T]]
+Operation = Callable[[LoadedStudy], Awaitable[T]]
 
 _IDLE_SECONDS = 900.0
 _CALLS_PER_TURN = 64
@@ -38,7 +38,7 @@ class _Call:
 class _Slot:
     calls: deque[_Call] = field(default_factory=deque)
     task: asyncio.Task[None] | None = None
-    hosted: Hosted | None = None
+    loaded: LoadedStudy | None = None
     size: int = 0
     used_at: float = 0.0
 
@@ -90,10 +90,10 @@ class Host:
         while slot.calls:
             await self._take_turn(study_id, slot, _next_calls(slot.calls))
         slot.task, slot.used_at = None, time.monotonic()
-        size = 0 if slot.hosted is None else slot.hosted.size
+        size = 0 if slot.loaded is None else slot.loaded.size
         self._size += size - slot.size
         slot.size = size
-        if slot.hosted is None:
+        if slot.loaded is None:
             del self._slots[study_id]
         else:
             self._slots.move_to_end(study_id)
@@ -102,20 +102,20 @@ class Host:
 
     async def _take_turn(self, study_id: str, slot: _Slot, calls: list[_Call]) -> None:
         # The slot gets the study back only if memory and the store agree again.
-        hosted, slot.hosted = slot.hosted, None
+        loaded, slot.loaded = slot.loaded, None
         try:
-            async with self._store.hold(study_id, hosted.stored if hosted else None) as hold:
-                hosted = await self._catch_up(hosted, hold)
-                await _run(calls, hosted)
+            async with self._store.hold(study_id, loaded.stored if loaded else None) as hold:
+                loaded = await self._catch_up(loaded, hold)
+                await _run(calls, loaded)
                 if calls[0].alone:
-                    change = await self._workers.in_thread(hosted.take_change)
+                    change = await self._workers.in_thread(loaded.take_change)
                 else:
-                    change = hosted.take_change()
+                    change = loaded.take_change()
                 if change is not None:
                     await hold.commit(change)
             sound = all(isinstance(call.error, Error | None) for call in calls)
             if sound and not (change and change.deleted):
-                slot.hosted = hosted
+                slot.loaded = loaded
         except Exception as error:
             for call in calls:
                 call.error = error
@@ -127,15 +127,17 @@ class Host:
             else:
                 call.future.set_exception(call.error)
 
-    async def _catch_up(self, hosted: Hosted | None, hold: Hold) -> Hosted:
+    async def _catch_up(self, loaded: LoadedStudy | None, hold: Hold) -> LoadedStudy:
         record, entries, _ = hold
-        if hosted is None or (entries and entries[0].position == 0):
-            return await self._workers.in_thread(lambda: Hosted(record, entries, self._workers.run))
+        if loaded is None or (entries and entries[0].position == 0):
+            return await self._workers.in_thread(
+                lambda: LoadedStudy(record, entries, self._workers.run)
+            )
         if sum(len(entry.body) for entry in entries) > _QUICK_CATCH_UP_BYTES:
-            await self._workers.in_thread(lambda: hosted.catch_up(record, entries))
+            await self._workers.in_thread(lambda: loaded.catch_up(record, entries))
         else:
-            hosted.catch_up(record, entries)
-        return hosted
+            loaded.catch_up(record, entries)
+        return loaded
 
 
 def _next_calls(waiting: deque[_Call]) -> list[_Call]:
@@ -145,13 +147,13 @@ def _next_calls(waiting: deque[_Call]) -> list[_Call]:
     return calls
 
 
-async def _run(calls: list[_Call], hosted: Hosted) -> None:
+async def _run(calls: list[_Call], loaded: LoadedStudy) -> None:
     for call in calls:
         if call is not calls[0]:
             # Other studies' calls get in between those of a busy one.
             await asyncio.sleep(0)
         if not call.future.cancelled():
             try:
-                call.value = await call.operation(hosted)
+                call.value = await call.operation(loaded)
             except Exception as error:
                 call.error = error

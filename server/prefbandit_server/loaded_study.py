@@ -26,7 +26,7 @@ class _Unstored:
     deleted: bool = False
 
 
-class Hosted:
+class LoadedStudy:
     """Only the study's `Host` turn may touch it, on the event loop or in a thread it awaits."""
 
     def __init__(self, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
