@@ -8,7 +8,7 @@ same queries and the same result.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, Protocol, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class Brief:
     features: Floats | None
     form: Form
     top: Top
+    characters: Ints | None = None
+    """The length of what each item gives people to read: its text, or else its id."""
 
 
 class Observation(NamedTuple):
@@ -77,6 +79,19 @@ class Proposal(NamedTuple):
     stage: int = 0
 
 
+Verdict = Literal["confidence", "close_enough"]
+"""Why the answers so far settle a study."""
+
+
+class Errors(NamedTuple):
+    """The utilities' Gaussian errors, with covariance `loadings @ loadings.T + diag(own_sd²)`."""
+
+    loadings: Floats
+    """(items, factors). There are fewer factors than items only on long lists."""
+    own_sd: Floats
+    """(items,)"""
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """Arrays are by item number. What a method makes no claim about is None."""
@@ -93,6 +108,9 @@ class Estimate:
     engagement: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     """By respondent: the estimate and the ends of its interval."""
     diagnostics: Mapping[str, float] = field(default_factory=dict)
+    errors: Errors | None = None
+    unlinked: tuple[int, ...] = ()
+    """Items that were compared, but that no chain of answers links to the main group."""
 
 
 class Learner(ABC):
@@ -115,15 +133,19 @@ class Learner(ABC):
 
     @abstractmethod
     def is_quick(self) -> bool:
-        """Whether `is_sure` and `propose` would now take about a millisecond or less."""
+        """Whether `verdict` and `propose` would now take about a millisecond or less."""
 
     def is_finished(self) -> bool:
         """Whether the method has used up its own plan for the budget. Never slow."""
         return False
 
-    def is_sure(self, confidence: float) -> bool:
-        """Whether the full estimate has this confidence. It may say so a few answers late."""
-        return False
+    def verdict(self, *, now: bool = False) -> Verdict | None:
+        """Whether the full estimate settles the study. It may be slow, and changes nothing.
+
+        Args:
+            now: Check even if no check is due. Otherwise a verdict may come a few answers late.
+        """
+        return None
 
 
 class Method(ABC):
@@ -147,5 +169,5 @@ class Method(ABC):
         return None
 
     @abstractmethod
-    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
-        """A learner that has seen nothing. Never slow."""
+    def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
+        """A learner that has seen nothing, under the limits that the caller gave. Never slow."""

@@ -21,6 +21,7 @@ from prefbandit.method import (
     Proposal,
     Runner,
     Turn,
+    Verdict,
 )
 from prefbandit.settings import SECONDS_PER_ITEM, Limits
 
@@ -53,8 +54,8 @@ class Adaptive(Method):
         # True ties never resolve.
         return SECONDS_PER_ITEM * brief.size if given.none_given else None
 
-    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
-        return _AdaptiveLearner(self, brief, limits, run)
+    def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
+        return _AdaptiveLearner(self, brief, self.limits_for(brief, given), run)
 
 
 class _AdaptiveLearner(Learner):
@@ -65,7 +66,7 @@ class _AdaptiveLearner(Learner):
 
     def __init__(self, method: Adaptive, brief: Brief, limits: Limits, run: Runner) -> None:
         self._method, self._brief, self._run = method, brief, run
-        self._may_stop = limits.confidence is not None
+        self._confidence = limits.confidence
         self._seen: list[Observation] = []
         self._is_crowd = False
         self._fit_due = 0
@@ -102,10 +103,15 @@ class _AdaptiveLearner(Learner):
         behind = len(self._seen) - self._tracked
         return bool(self._selectors) and behind <= _QUICK_UPDATES and not self._is_check_due()
 
-    def is_sure(self, confidence: float) -> bool:
-        if not self._is_check_due() or 1 - sum(map(_doubt, self._current())) < confidence**2:
-            return False
-        return (self._run(self.estimator()).confidence or 0.0) >= confidence
+    def verdict(self, *, now: bool = False) -> Verdict | None:
+        if (confidence := self._confidence) is None:
+            return None
+        if not now and (
+            not self._is_check_due() or 1 - sum(map(_doubt, self._current())) < confidence**2
+        ):
+            return None
+        reached = self._run(self.estimator()).confidence or 0.0
+        return "confidence" if reached >= confidence else None
 
     def _next_fit(self) -> int:
         # With more items than are tracked, a fit also decides which are asked about next.
@@ -117,7 +123,7 @@ class _AdaptiveLearner(Learner):
             int(math.log(count + 1, _CHECK_GROWTH))
             for count in (len(self._seen), self._seen_when_asked)
         )
-        return self._may_stop and now > then
+        return self._confidence is not None and now > then
 
     def _current(self) -> list[Selector]:
         """A selector for each plausible fit, brought up to date."""

@@ -10,7 +10,7 @@ from prefbandit.adaptive.basis import Basis
 from prefbandit.adaptive.model import Fit
 from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Brief, Estimate
+from prefbandit.method import NOTHING, Brief, Errors, Estimate
 
 _TAIL_FREEDOM = 12
 """Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
@@ -42,7 +42,18 @@ def summarise(brief: Brief, basis: Basis, fits: list[Fit]) -> Estimate:
         confidence,
         dict(zip(fit.data.names, map(tuple, scores.tolist()), strict=True)),
         _diagnostics(basis, fit),
+        _errors(fit, sd),
+        tuple(np.flatnonzero((groups >= 0) & (groups != groups[order[0]])).tolist()),
     )
+
+
+def _errors(fit: Fit, sd: Floats) -> Errors:
+    if len(sd) > 64:
+        return Errors(np.zeros((len(sd), 0)), sd)
+    items = np.arange(len(sd))
+    values, vectors = np.linalg.eigh(fit.posterior.joint_covariance(items))
+    own_sd = np.sqrt(fit.posterior.outer_variance[items])
+    return Errors(vectors * np.sqrt(np.maximum(values, 0)), own_sd)
 
 
 def unlinked_groups(brief: Brief, basis: Basis, fit: Fit) -> Ints:

@@ -82,7 +82,7 @@ class GSE(Method):
             )
         return replace(given, budget_seconds=_budget(brief, given))
 
-    def start(self, brief: Brief, limits: Limits, run: Runner) -> Learner:
+    def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
         weak_preference = self.design == "weak_preference"
         # The weak-preference design needs an estimate, so its first phase eliminates nothing.
         survivors = [brief.size] * (2 if weak_preference else 1)
@@ -93,7 +93,7 @@ class GSE(Method):
         return PhasedLearner(
             brief,
             Rules(self.estimator, weak_preference, least_seconds, tuple(survivors[1:])),
-            budget_seconds=_budget(brief, limits),
+            budget_seconds=_budget(brief, given),
             buffer_seconds=self.buffer_seconds,
             nondecision_seconds=self.nondecision_seconds,
             solver=default_solver if self.solver == "auto" else self.solver,

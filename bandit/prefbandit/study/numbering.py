@@ -1,5 +1,7 @@
 """Translates between a caller's ids and the item numbers that methods work with."""
 
+import numpy as np
+
 from prefbandit.errors import InvalidInput
 from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
 from prefbandit.settings import Choice, Form, Top, check_top
@@ -26,7 +28,8 @@ class Numbering:
         self.ids = [given[row] for row in order]
         self.feature_names = catalog.feature_names
         features = None if catalog.features is None else catalog.features[order]
-        self.brief = Brief(len(given), features, form, check_top(top, len(given)))
+        characters = np.array([len(item.text or item.id) for item in catalog.items])[order]
+        self.brief = Brief(len(given), features, form, check_top(top, len(given)), characters)
         self._numbers: dict[str | None, int] = {item: n for n, item in enumerate(self.ids)}
         self._numbers[None] = NOTHING
 

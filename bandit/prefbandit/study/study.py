@@ -298,7 +298,9 @@ class Study:
 
     def _learner(self, owner: str | None) -> Learner:
         if (learner := self._learners.pop(owner, None)) is None:
-            learner = self.method.start(self._ledger.numbering.brief, self._limits, self._runner)
+            learner = self.method.start(
+                self._ledger.numbering.brief, self._ledger.limits, self._runner
+            )
             for event in self._ledger.counted_history(owner):
                 self._show(learner, event)
         # Kept in order of use, so that an app with many users holds only the recent ones' state.
@@ -378,7 +380,7 @@ class Study:
         alone = self.personal or choosers == {""}
         if len(choosers) < (1 if alone else self._limits.min_respondents):
             return False
-        return self._learner(owner).is_sure(self._limits.confidence)
+        return self._learner(owner).verdict() is not None
 
     def _refuse_if_planned(self, what: str) -> None:
         if self.method.plans_ahead:
