@@ -11,7 +11,7 @@ from prefbandit.arrays import Floats
 from prefbandit.gse.designs import DesignProblem, logistic_slopes
 from prefbandit.gse.space import Space
 from prefbandit.gse.vectors import Singles
-from prefbandit.method import Problem
+from prefbandit.method import Brief
 from prefbandit_bench.catalog import Subject
 from prefbandit_bench.tasks import Row, Task, seeded
 
@@ -43,7 +43,7 @@ def _phases(subject: Subject, seed: int) -> Iterator[Row]:
     problem = subject.draw(seeded(seed, "designs", subject.family, subject.number))
     utility = np.array(list(problem.utilities.values()))
     features = None if problem.features is None else problem.features.to_numpy()
-    queries = Space.of(Problem(len(utility), features, problem.form, 1)).queries
+    queries = Space.of(Brief(len(utility), features, problem.form, 1)).queries
     theta = np.linalg.lstsq(queries.points, 2 * problem.barrier * utility)[0]
     slopes = {"transductive": None, "weak_preference": logistic_slopes(queries, theta)}
     # Loads cvxpy, which is no part of either solver's time.

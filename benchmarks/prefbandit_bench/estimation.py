@@ -13,7 +13,7 @@ from prefbandit.gse import estimators
 from prefbandit.gse.designs import DesignProblem, logistic_slopes
 from prefbandit.gse.space import Space
 from prefbandit.gse.vectors import Differences
-from prefbandit.method import Problem
+from prefbandit.method import Brief
 from prefbandit.simulation import sphere
 from prefbandit_bench.tasks import Row, Task, seeded
 
@@ -49,7 +49,7 @@ def _run(seed: int, run: int) -> Iterator[Row]:
     assert problem.features is not None
     utility = np.array(list(problem.utilities.values()))
     # The items' scale is a unit of their features, so it changes only the respondent's drifts.
-    queries = Space.of(Problem(len(utility), problem.features.to_numpy(), "pair", 1)).queries
+    queries = Space.of(Brief(len(utility), problem.features.to_numpy(), "pair", 1)).queries
     points, summarise = queries.points, partial(estimators.summarise, queries.rows())
     transductive = DesignProblem.of(queries, points).solve_fast()
     gaps = Differences(utility[:, None]).rows()[:, 0]
