@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.model import fit_model
-from prefbandit.adaptive.selection import Selector
-from prefbandit.adaptive.summary import summarise
-from prefbandit.adaptive.tracker import TRACKED_ITEMS, Tracker
+from prefbandit.adaptive.inference.ep import fit_model
+from prefbandit.adaptive.inference.summary import summarise
+from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS, Tracker
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.utility import Basis
+from prefbandit.adaptive.queries.selection import Selector
 from prefbandit.errors import InvalidInput
 from prefbandit.method import (
     Brief,

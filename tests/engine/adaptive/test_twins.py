@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from prefbandit import diffusion
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.gaussian import Solver, Terms
-from prefbandit.adaptive.likelihood import Evidence, Habits, Times
-from prefbandit.adaptive.spreads import RESIDUAL, Spreads
+from prefbandit.adaptive.inference.gaussian import Sites, Solver
+from prefbandit.adaptive.inference.hyperparameters import RESIDUAL, PriorVariances
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.likelihood import Evidence, TimeParameters, Times
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.method import NOTHING, Brief, Observation
 
 
@@ -25,7 +25,7 @@ def test_the_block_solver_is_one_large_gaussian(rng, form, people):
     data = Data.of(
         [Observation(*pair, 1, None, str(n)) for pair, n in zip(sides, who, strict=True)]
     )
-    precision, pull = rng.uniform(0.05, 0.3, count), rng.normal(0, 0.5, count)
+    precision, shift = rng.uniform(0.05, 0.3, count), rng.normal(0, 0.5, count)
     rows = (np.eye(items + 1)[sides[:, 0]] - np.eye(items + 1)[sides[:, 1]])[:, :items]
 
     def naive(spreads):
@@ -39,12 +39,12 @@ def test_the_block_solver_is_one_large_gaussian(rng, form, people):
         )
         covariance = prior - prior @ np.linalg.solve(prior + np.diag(1 / precision), prior)
         evidence = stats.multivariate_normal(cov=prior + np.diag(1 / precision))
-        return covariance @ pull, covariance.diagonal(), evidence.logpdf(pull / precision)
+        return covariance @ shift, covariance.diagonal(), evidence.logpdf(shift / precision)
 
-    first = Spreads.before_answers(basis)
+    first = PriorVariances.before_answers(basis)
     offsets = []
     for spreads in (first, first.with_poor_features()):
-        solution = Solver(basis, data).solve(Terms(precision[None], pull[None]), spreads)
+        solution = Solver(basis, data).solve(Sites(precision[None], shift[None]), spreads)
         mean, variance, log_evidence = naive(spreads)
         assert solution.mean[0] == pytest.approx(mean)
         assert solution.variance[0] == pytest.approx(variance)
@@ -55,7 +55,11 @@ def test_the_block_solver_is_one_large_gaussian(rng, form, people):
 @pytest.mark.parametrize("choice", [1.0, -1.0, 0.0])
 @pytest.mark.parametrize("seconds", [0.55, 1.3, 4.1])
 def test_an_answers_moments_match_dense_quadrature(choice, seconds):
-    habits, mean, sd = Habits(0.2, 0.4, guess_rate=0, hurry_rate=0, interruption_rate=0), 0.8, 1.2
+    habits, mean, sd = (
+        TimeParameters(0.2, 0.4, guess_rate=0, hurry_rate=0, interruption_rate=0),
+        0.8,
+        1.2,
+    )
     gaps = np.linspace(-12, 12, 4001)
     time = habits.log_time(gaps)
     left = stats.logistic.cdf(gaps)
@@ -73,6 +77,6 @@ def test_an_answers_moments_match_dense_quadrature(choice, seconds):
 def test_pure_deciding_has_the_diffusions_log_times(rng):
     gaps = np.array([0.0, 1, 2, 4, 8, 16])
     logs = np.log(diffusion.simulate(np.tile(gaps / 2, (20_000, 1)), 1.0, rng)[1])
-    time = Habits(shape=np.array([20.0, -20.0, np.log(0.6)])).log_time(gaps)
+    time = TimeParameters(shape=np.array([20.0, -20.0, np.log(0.6)])).log_time(gaps)
     assert time.mean == pytest.approx(logs.mean(axis=0) - logs[:, 0].mean(), abs=0.08)
     assert time.variance == pytest.approx(logs.var(axis=0), rel=0.2)

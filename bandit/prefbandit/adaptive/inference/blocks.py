@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefbandit.adaptive.data import Data
+from prefbandit.adaptive.model.data import Data
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING
 
@@ -26,12 +26,12 @@ class Blocks:
     cells: Ints
     """For each answer, its four cells in the flattened matrices: ll, rr, lr, rl."""
 
-    def gather(self, precision: Floats, pull: Floats) -> tuple[Floats, Floats]:
+    def gather(self, precision: Floats, shift: Floats) -> tuple[Floats, Floats]:
         """From Gaussian terms on the answers' gaps to terms on each block's items."""
         count, size = self.items.shape
         values = (_CELL_SIGNS * precision[self.answers]).ravel()
         matrices = np.bincount(self.cells.ravel(), values, count * size * size)
-        values = (_SIDE_SIGNS * pull[self.answers]).ravel()
+        values = (_SIDE_SIGNS * shift[self.answers]).ravel()
         vectors = np.bincount(self.sides.ravel(), values, count * size)
         return (
             matrices.astype(np.float64, copy=False).reshape(count, size, size),

@@ -5,10 +5,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
-from prefbandit.adaptive import engagement
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.model import Fit
-from prefbandit.adaptive.spreads import FEATURES, RESIDUAL
+from prefbandit.adaptive.inference import engagement
+from prefbandit.adaptive.inference.ep import Approximation
+from prefbandit.adaptive.inference.hyperparameters import FEATURES, RESIDUAL
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief, Errors, Estimate
 
@@ -20,7 +20,7 @@ _OUT_OF_CONTENTION = 6.0
 _DRAWN_VALUES = 4_000_000
 
 
-def summarise(brief: Brief, basis: Basis, fits: list[Fit]) -> Estimate:
+def summarise(brief: Brief, basis: Basis, fits: list[Approximation]) -> Estimate:
     fit, probability = fits[0], np.array([each.probability for each in fits])
     groups = unlinked_groups(brief, basis, fit)
     means, variances = np.stack([_moments(brief, each, groups) for each in fits], axis=1)
@@ -47,7 +47,7 @@ def summarise(brief: Brief, basis: Basis, fits: list[Fit]) -> Estimate:
     )
 
 
-def _errors(fit: Fit, sd: Floats) -> Errors:
+def _errors(fit: Approximation, sd: Floats) -> Errors:
     if len(sd) > 64:
         return Errors(np.zeros((len(sd), 0)), sd)
     items = np.arange(len(sd))
@@ -56,7 +56,7 @@ def _errors(fit: Fit, sd: Floats) -> Errors:
     return Errors(vectors * np.sqrt(np.maximum(values, 0)), own_sd)
 
 
-def unlinked_groups(brief: Brief, basis: Basis, fit: Fit) -> Ints:
+def unlinked_groups(brief: Brief, basis: Basis, fit: Approximation) -> Ints:
     """A number for each group of compared items that no answer links to the others, else −1.
 
     The prior alone would put such groups level with each other, more surely the larger they are.
@@ -72,12 +72,12 @@ def unlinked_groups(brief: Brief, basis: Basis, fit: Fit) -> Ints:
     return np.where(unlinked, labels, -1)[:-1].astype(np.intp)
 
 
-def group_variance(fit: Fit) -> float:
+def group_variance(fit: Approximation) -> float:
     """Of an unlinked group's level: it may lie anywhere in twice the items' own range."""
     return 4 * float(fit.spreads.shared[RESIDUAL])
 
 
-def _moments(brief: Brief, fit: Fit, groups: Ints) -> Floats:
+def _moments(brief: Brief, fit: Approximation, groups: Ints) -> Floats:
     """Each item's mean and variance."""
     everything = np.arange(brief.size)
     mean, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
@@ -90,7 +90,7 @@ def _moments(brief: Brief, fit: Fit, groups: Ints) -> Floats:
 
 
 def _chances(
-    brief: Brief, fits: list[Fit], order: Ints, utility: Floats, sd: Floats, groups: Ints
+    brief: Brief, fits: list[Approximation], order: Ints, utility: Floats, sd: Floats, groups: Ints
 ) -> tuple[Floats, float]:
     winners = brief.size if brief.top == "all" else brief.top
     reach = _OUT_OF_CONTENTION * sd
@@ -106,7 +106,7 @@ def _chances(
     return p_best, float(right.mean())
 
 
-def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
+def _draw(fit: Approximation, items: Ints, groups: Ints) -> Floats:
     """Antithetic draws of the items' utilities, a column each, from a fixed seed."""
     posterior, rng = fit.posterior, np.random.default_rng(0)
     width = posterior.columns.shape[1]
@@ -128,7 +128,7 @@ def _draw(fit: Fit, items: Ints, groups: Ints) -> Floats:
     return np.hstack([mean + noise, mean - noise])
 
 
-def _diagnostics(basis: Basis, fit: Fit) -> dict[str, float]:
+def _diagnostics(basis: Basis, fit: Approximation) -> dict[str, float]:
     habits = fit.habits
     in_choice, in_time = habits.information(fit.gaps)
     timed = ~np.isnan(fit.data.seconds) & fit.trusts_times

@@ -7,8 +7,8 @@ query, and would in the end make a fit sure of gaps that the choices deny.
 import numpy as np
 from scipy.special import chdtrc, expit
 
-from prefbandit.adaptive.gaussian import Solver
-from prefbandit.adaptive.spreads import Spreads
+from prefbandit.adaptive.inference.gaussian import Solver
+from prefbandit.adaptive.inference.hyperparameters import PriorVariances
 from prefbandit.arrays import Floats
 
 _FALSE_ALARMS = 0.002
@@ -17,7 +17,7 @@ _SCALES = np.geomspace(1 / 32, 2, 7)
 
 
 def choices_disagree(
-    solver: Solver, spreads: Spreads, gaps: Floats, choice: Floats, weight: Floats
+    solver: Solver, spreads: PriorVariances, gaps: Floats, choice: Floats, weight: Floats
 ) -> bool:
     """A score test of whether the choices follow these gaps, at whatever scale suits them best."""
     likelihoods = weight @ np.log(_probability(np.outer(choice * gaps, _SCALES)))
@@ -26,10 +26,10 @@ def choices_disagree(
         score, information = weight * _score_and_information(scale * gaps, choice)
         scale += np.clip(score @ gaps / (information @ gaps**2 + 1e-9), -scale / 3, scale / 2)
     terms = solver.no_terms()
-    terms.pull[0], terms.precision[0] = weight * _score_and_information(scale * gaps, choice)
+    terms.shift[0], terms.precision[0] = weight * _score_and_information(scale * gaps, choice)
     correction = solver.solve(terms, spreads)
     freedom = terms.precision[0] @ correction.variance[0]
-    return bool(chdtrc(freedom + 1, terms.pull[0] @ correction.mean[0]) < _FALSE_ALARMS)
+    return bool(chdtrc(freedom + 1, terms.shift[0] @ correction.mean[0]) < _FALSE_ALARMS)
 
 
 def _probability(gap: Floats) -> Floats:

@@ -8,10 +8,10 @@ pace, so neither a minority's taste nor speed is mistaken for clicking.
 import numpy as np
 from scipy.special import expit
 
-from prefbandit.adaptive.blocks import Blocks
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.gaussian import Posterior, Solver, Terms, matching_terms, without_own_term
-from prefbandit.adaptive.spreads import Spreads
+from prefbandit.adaptive.inference.blocks import Blocks
+from prefbandit.adaptive.inference.gaussian import Posterior, Sites, Solver, cavity, matching_terms
+from prefbandit.adaptive.inference.hyperparameters import PriorVariances
+from prefbandit.adaptive.model.data import Data
 from prefbandit.arrays import Floats
 from prefbandit.method import NOTHING
 
@@ -39,7 +39,7 @@ _MOST_SURPRISE = 6.0
 class Judge:
     """Weighs answers by their respondents' engagement, and learns how common each kind is."""
 
-    def __init__(self, data: Data, solver: Solver, spreads: Spreads, paces: Floats) -> None:
+    def __init__(self, data: Data, solver: Solver, spreads: PriorVariances, paces: Floats) -> None:
         self._data = data
         self._own_agreement: Floats | float = 0.5
         if data.is_crowd:
@@ -128,15 +128,15 @@ def engagement_intervals(belief: Floats) -> Floats:
 
 def _self_agreement(data: Data, blocks: list[Blocks], priors: list[Floats]) -> Floats:
     """The probability of each choice given only the same respondent's other choices."""
-    terms = Terms(np.zeros(len(data)), np.zeros(len(data)))
+    terms = Sites(np.zeros(len(data)), np.zeros(len(data)))
     mean, variance = np.empty(len(data)), np.empty(len(data))
     for _ in range(4):
         for part, prior in zip(blocks, priors, strict=True):
-            precision, pull = part.gather(*terms)
+            precision, shift = part.gather(*terms)
             damping = np.eye(prior.shape[-1]) + prior @ precision
             covariance = np.linalg.solve(damping, prior).astype(np.float64, copy=False)
-            mean[part.answers], variance[part.answers] = part.gaps(covariance @ pull, covariance)
-        others, doubt = without_own_term(mean, variance, terms)
+            mean[part.answers], variance[part.answers] = part.gaps(covariance @ shift, covariance)
+        others, doubt = cavity(mean, variance, terms)
         # MacKay's approximation to a logistic averaged over a Gaussian.
         flattening = 1 / np.sqrt(1 + np.pi / 8 * doubt)
         left = expit(flattening * others)

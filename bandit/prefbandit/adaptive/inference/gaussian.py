@@ -13,25 +13,25 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.blocks import Blocks, make_blocks
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.spreads import RESIDUAL, Spreads, Usage
+from prefbandit.adaptive.inference.blocks import Blocks, make_blocks
+from prefbandit.adaptive.inference.hyperparameters import RESIDUAL, PriorVariances, Usage
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING
 
 CORE_ITEMS = 512
 
 
-class Terms(NamedTuple):
-    """Gaussian terms exp(pull·x − precision·x²/2), a column for each answer.
+class Sites(NamedTuple):
+    """Gaussian terms exp(shift·x − precision·x²/2), a column for each answer.
 
     Row 0 is on the jointly solved part of the gap. With items outside the core, rows 1 and 2 are
     on the left item's residual and on the negated right one's.
     """
 
     precision: Floats
-    pull: Floats
+    shift: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class _Member(NamedTuple):
     """Blocks' terms as they bear on the crowd's utilities, once their tastes are integrated out."""
 
     precision: Floats
-    pull: Floats
+    shift: Floats
     taste: Floats | None
 
 
@@ -118,25 +118,25 @@ class Solver:
         self._rows = 3 if self._is_outer[self._sides].any() else 1
         self._layouts = [self._layout(blocks) for blocks in self.blocks]
 
-    def no_terms(self) -> Terms:
+    def no_terms(self) -> Sites:
         shape = (self._rows, len(self._data))
-        return Terms(np.zeros(shape), np.zeros(shape))
+        return Sites(np.zeros(shape), np.zeros(shape))
 
-    def taste_covariance(self, items: Ints, variances: Floats, spreads: Spreads) -> Floats:
+    def taste_covariance(self, items: Ints, variances: Floats, spreads: PriorVariances) -> Floats:
         """Of a person's utilities for the items along the last axis, given variances by kind."""
         rows = self._columns[items]
         own = variances[RESIDUAL] * (items != NOTHING)[..., None] * np.eye(items.shape[-1])
         covariance: Floats = (rows * (spreads.kinds @ variances)) @ rows.mT + own
         return covariance
 
-    def solve(self, terms: Terms, spreads: Spreads) -> Solution:
+    def solve(self, terms: Sites, spreads: PriorVariances) -> Solution:
         members = [self._member(blocks, terms, spreads) for blocks in self.blocks]
         prior = np.full(self._size, spreads.shared[RESIDUAL])
         prior[: self._width] = spreads.kinds @ spreads.shared
         *joint, joint_evidence = self._joint(members, prior)
         *outer, outer_evidence = self._outer(terms, spreads.shared[RESIDUAL])
         posterior = Posterior(self._columns, self._slots, *joint, *outer)
-        mean, variance = np.empty_like(terms.pull), np.empty_like(terms.pull)
+        mean, variance = np.empty_like(terms.shift), np.empty_like(terms.shift)
         if self._rows > 1:
             mean[1:] = posterior.outer_mean[self._sides] * [[1.0], [-1.0]]
             variance[1:] = posterior.outer_variance[self._sides]
@@ -145,7 +145,7 @@ class Solver:
             local = posterior.joint_mean(blocks.items)[..., None]
             covariance = posterior.joint_covariance(blocks.items)
             if member.taste is not None:
-                error = member.pull - member.precision @ local
+                error = member.shift - member.precision @ local
                 reach = member.precision @ covariance
                 stiffness = member.precision - reach @ member.precision
                 taste += self._taste_usage(blocks.items, error, stiffness, spreads)
@@ -168,49 +168,49 @@ class Solver:
             scatter = sparse.csr_array(entries, shape=(self._size + 1, slots.size))
         return slots.ravel(), cells.ravel(), scatter
 
-    def _member(self, blocks: Blocks, terms: Terms, spreads: Spreads) -> _Member:
-        precision, pull = blocks.gather(terms.precision[0], terms.pull[0])
+    def _member(self, blocks: Blocks, terms: Sites, spreads: PriorVariances) -> _Member:
+        precision, shift = blocks.gather(terms.precision[0], terms.shift[0])
         if not self._data.is_crowd:
-            return _Member(precision, pull, None)
+            return _Member(precision, shift, None)
         taste = self.taste_covariance(blocks.items, spreads.taste, spreads)
         damping = np.eye(taste.shape[-1]) + precision @ taste
-        both = np.linalg.solve(damping, np.concatenate([precision, pull], axis=-1))
+        both = np.linalg.solve(damping, np.concatenate([precision, shift], axis=-1))
         return _Member(both[..., :-1], both[..., -1:], taste)
 
     def _joint(self, members: list[_Member], prior: Floats) -> tuple[Floats, Floats, float]:
         size, width = self._size, self._width
-        precision, pull = np.zeros((size + 1, size + 1)), np.zeros(size + 1)
+        precision, shift = np.zeros((size + 1, size + 1)), np.zeros(size + 1)
         for blocks, layout, member in zip(self.blocks, self._layouts, members, strict=True):
             slots, cells, scatter = layout
             added = np.bincount(cells, member.precision.ravel(), precision.size)
             precision += added.reshape(precision.shape)
-            pull += np.bincount(slots, member.pull.ravel(), size + 1)
+            shift += np.bincount(slots, member.shift.ravel(), size + 1)
             if scatter is not None:
                 rows = self._columns[blocks.items]
                 loaded = (member.precision @ rows).reshape(-1, width)
                 precision[:, :width] += scatter @ loaded
                 precision[:width, :width] += rows.reshape(-1, width).T @ loaded
-                pull[:width] += member.pull.ravel() @ rows.reshape(-1, width)
+                shift[:width] += member.shift.ravel() @ rows.reshape(-1, width)
         precision[:width, width:] = precision[width:, :width].T
         covariance = np.zeros_like(precision)
         covariance[:size, :size], log_determinant = _inverse(
             precision[:size, :size] + np.diag(1 / prior)
         )
-        mean = covariance @ pull
-        return mean, covariance, 0.5 * (mean @ pull - log_determinant - np.log(prior).sum())
+        mean = covariance @ shift
+        return mean, covariance, 0.5 * (mean @ shift - log_determinant - np.log(prior).sum())
 
-    def _outer(self, terms: Terms, prior: float) -> tuple[Floats, Floats, float]:
+    def _outer(self, terms: Sites, prior: float) -> tuple[Floats, Floats, float]:
         count = len(self._slots)
         if self._rows == 1:
             return np.zeros(count), prior * self._is_outer, 0.0
         items = self._sides.ravel() % count
         precision = np.bincount(items, terms.precision[1:].ravel(), count)
-        pull = np.bincount(items, (terms.pull[1:] * [[1.0], [-1.0]]).ravel(), count)
+        shift = np.bincount(items, (terms.shift[1:] * [[1.0], [-1.0]]).ravel(), count)
         variance = self._is_outer / (1 / prior + precision)
-        log_evidence = 0.5 * (variance * pull**2 - self._is_outer * np.log1p(prior * precision))
-        return variance * pull, variance, log_evidence.sum()
+        log_evidence = 0.5 * (variance * shift**2 - self._is_outer * np.log1p(prior * precision))
+        return variance * shift, variance, log_evidence.sum()
 
-    def _shared_usage(self, posterior: Posterior, prior: Floats, spreads: Spreads) -> Usage:
+    def _shared_usage(self, posterior: Posterior, prior: Floats, spreads: PriorVariances) -> Usage:
         width = self._width
         squares = posterior.mean[:-1] ** 2
         freedom = 1 - posterior.covariance.diagonal()[:-1] / prior
@@ -222,7 +222,7 @@ class Solver:
         )
 
     def _taste_usage(
-        self, items: Ints, error: Floats, stiffness: Floats, spreads: Spreads
+        self, items: Ints, error: Floats, stiffness: Floats, spreads: PriorVariances
     ) -> Floats:
         rows, real = self._columns[items], items != NOTHING
         columns = Usage(
@@ -242,13 +242,13 @@ def _inverse(matrix: Floats) -> tuple[Floats, float]:
     return inverse_root.T @ inverse_root, 2 * np.log(root.diagonal()).sum()
 
 
-def without_own_term(mean: Floats, variance: Floats, terms: Terms) -> tuple[Floats, Floats]:
+def cavity(mean: Floats, variance: Floats, terms: Sites) -> tuple[Floats, Floats]:
     """The belief about each gap that the other answers give."""
     widening = 1 / np.maximum(1 - terms.precision * variance, 1e-3)
-    return (mean - variance * terms.pull) * widening, variance * widening
+    return (mean - variance * terms.shift) * widening, variance * widening
 
 
-def matching_terms(mean: Floats, variance: Floats, slope: Floats, curvature: Floats) -> Terms:
+def matching_terms(mean: Floats, variance: Floats, slope: Floats, curvature: Floats) -> Sites:
     """The Gaussian terms that move those beliefs as the answers themselves do."""
     gain = 1 / (1 - curvature * variance)
-    return Terms(curvature * gain, (slope + curvature * mean) * gain)
+    return Sites(curvature * gain, (slope + curvature * mean) * gain)

@@ -11,21 +11,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from prefbandit.adaptive import pace
-from prefbandit.adaptive.audit import choices_disagree
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.engagement import Judge
-from prefbandit.adaptive.gaussian import (
+from prefbandit.adaptive.inference.audit import choices_disagree
+from prefbandit.adaptive.inference.engagement import Judge
+from prefbandit.adaptive.inference.gaussian import (
     Posterior,
+    Sites,
     Solution,
     Solver,
-    Terms,
+    cavity,
     matching_terms,
-    without_own_term,
 )
-from prefbandit.adaptive.likelihood import Evidence, Habits, Stride, Times, discounted
-from prefbandit.adaptive.spreads import Spreads
+from prefbandit.adaptive.inference.hyperparameters import PriorVariances
+from prefbandit.adaptive.model import time as pace
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.likelihood import Evidence, Stride, TimeParameters, Times, discounted
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.arrays import Floats
 
 FULL_SWEEPS = 40
@@ -37,13 +37,13 @@ _NEGLIGIBLE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Approximation:
     data: Data
     solver: Solver
     posterior: Posterior
-    spreads: Spreads
-    habits: Habits
-    terms: Terms
+    spreads: PriorVariances
+    habits: TimeParameters
+    terms: Sites
     gaps: Floats
     usual_time: float
     usual_times: Floats
@@ -61,7 +61,7 @@ class Fit:
 
 def fit_model(
     basis: Basis, data: Data, use_times: bool, weigh_engagement: bool, sweeps: int = FULL_SWEEPS
-) -> list[Fit]:
+) -> list[Approximation]:
     """The likeliest fit, which gives the estimate, and any rival that adds to its doubt."""
     fit = _propagate(basis, data, weigh_engagement, sweeps, use_times)
     timed = not np.isnan(data.seconds).all()
@@ -72,20 +72,20 @@ def fit_model(
 
 def _propagate(
     basis: Basis, data: Data, weigh_engagement: bool, sweeps: int, trust_times: bool
-) -> Fit:
-    solver, spreads = Solver(basis, data), Spreads.before_answers(basis)
+) -> Approximation:
+    solver, spreads = Solver(basis, data), PriorVariances.before_answers(basis)
     usual_time, usual_times = pace.usual_times_of(data)
     floor = pace.floor_of(data, usual_times)
     seconds = data.seconds if trust_times else np.full(len(data), np.nan)
     times = Times.of(seconds, usual_times[data.respondent], floor)
     paces = usual_times - usual_time
-    habits = Habits(usual_time + np.log1p(-floor) + 0.3, floor)
+    habits = TimeParameters(usual_time + np.log1p(-floor) + 0.3, floor)
     judge = Judge(data, solver, spreads, paces)
     terms, weight = solver.no_terms(), np.ones(len(data))
     solution = solver.solve(terms, spreads)
     stride, step, last_moved = Stride(), 1.0, np.zeros(len(data))
     for sweep in range(sweeps if len(data) else 0):
-        means, variances = without_own_term(solution.mean, solution.variance, terms)
+        means, variances = cavity(solution.mean, solution.variance, terms)
         mean, variance = means.sum(axis=0), variances.sum(axis=0)
         own_pace = habits.pace + paces[data.respondent]
         evidence = Evidence(habits, mean, variance, data.choice, times, own_pace)
@@ -104,7 +104,7 @@ def _propagate(
         last_moved = moved
     if len(data):
         judge.weigh(evidence.agreement, solution.posterior)
-    return Fit(
+    return Approximation(
         data,
         solver,
         solution.posterior,
@@ -124,8 +124,13 @@ def _propagate(
 
 
 def _advance(
-    solver: Solver, spreads: Spreads, terms: Terms, target: Terms, before: Solution, step: float
-) -> tuple[Terms, Solution, Floats]:
+    solver: Solver,
+    spreads: PriorVariances,
+    terms: Sites,
+    target: Sites,
+    before: Solution,
+    step: float,
+) -> tuple[Sites, Solution, Floats]:
     """Moves the terms towards a target; returns too how many standard deviations each gap moved.
 
     Many answers to one query all push the same way at once, so a step that throws a gap far from
@@ -134,7 +139,7 @@ def _advance(
     gap, sd = before.mean.sum(axis=0), np.sqrt(before.variance.sum(axis=0) + 1e-9)
     reach = 1 + 0.5 * np.abs(gap) + 3 * sd
     for _ in range(_HALVINGS):
-        tried = Terms(*(old + step * (new - old) for old, new in zip(terms, target, strict=True)))
+        tried = Sites(*(old + step * (new - old) for old, new in zip(terms, target, strict=True)))
         solution = solver.solve(tried, spreads)
         moved = solution.mean.sum(axis=0) - gap
         if (np.abs(moved) <= reach).all():
@@ -143,7 +148,7 @@ def _advance(
     return tried, solution, moved / sd
 
 
-def _with_rival(fit: Fit) -> list[Fit]:
+def _with_rival(fit: Approximation) -> list[Approximation]:
     """Adds the chance that features explain far less than they seem to.
 
     A few answers on a few items can't tell, and a fit that trusts the features is soon sure.

@@ -35,7 +35,7 @@ _MOMENTS = _WEIGHTS[:, None] * _HERMITE
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class TimeParameters:
     """How a study's respondents answer, apart from what they like."""
 
     pace: float = 0.0
@@ -143,7 +143,7 @@ class Evidence:
 
     def __init__(
         self,
-        habits: Habits,
+        habits: TimeParameters,
         mean: Floats,
         variance: Floats,
         choice: Floats,
@@ -181,7 +181,7 @@ class Evidence:
         )
         self._habits, self._known = habits, times.known
 
-    def improved(self, weight: Floats, stride: Stride) -> tuple[Habits, Floats, Floats]:
+    def improved(self, weight: Floats, stride: Stride) -> tuple[TimeParameters, Floats, Floats]:
         """A step towards the likeliest habits; and each answer's slope and curvature in pace."""
         habits, time = self._habits, self._time
         timed = weight * self._known
@@ -206,7 +206,9 @@ class Evidence:
         step = stride.along(0.8 * np.clip(step, -1.0, 1.0))
         lapses = np.stack(self._lapses) @ scale + _PRIOR_LAPSE_RATE * _PRIOR_LAPSE_ANSWERS
         rates = np.minimum(lapses / (timed.sum() + _PRIOR_LAPSE_ANSWERS), 0.3).tolist()
-        improved = Habits(habits.pace + step[0], habits.floor, habits.shape + step[1:], *rates)
+        improved = TimeParameters(
+            habits.pace + step[0], habits.floor, habits.shape + step[1:], *rates
+        )
         return improved, scores[0], pace_curvature
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from prefbandit.adaptive.data import Data
-from prefbandit.adaptive.likelihood import log_seconds
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.likelihood import log_seconds
 from prefbandit.arrays import Floats
 
 PACE_SHRINKAGE = 1.5

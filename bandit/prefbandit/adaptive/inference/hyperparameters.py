@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prefbandit.adaptive.basis import Basis
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.arrays import Floats
 
 FEATURES, LEVEL, RESIDUAL = range(3)
@@ -32,7 +32,7 @@ class Usage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Spreads:
+class PriorVariances:
     """Variances by kind of term: the crowd's utilities, and each member's departure from them."""
 
     shared: Floats
@@ -42,7 +42,7 @@ class Spreads:
     """A 0/1 matrix of basis columns by kind."""
 
     @classmethod
-    def before_answers(cls, basis: Basis) -> "Spreads":
+    def before_answers(cls, basis: Basis) -> "PriorVariances":
         shared = _ITEM_VARIANCE * np.array([1, 1, _UNEXPLAINED_AT_FIRST if basis.components else 1])
         kind = np.where(np.arange(basis.columns.shape[1]) < basis.components, FEATURES, LEVEL)
         return cls(shared, _TASTE_SHARE * shared, basis.components > 0, np.eye(3)[kind])
@@ -52,21 +52,21 @@ class Spreads:
         usage.squares[RESIDUAL], usage.freedom[RESIDUAL] = residual_squares, residual_freedom
         return usage
 
-    def improved(self, shared: Usage, taste: Usage) -> "Spreads":
+    def improved(self, shared: Usage, taste: Usage) -> "PriorVariances":
         """MacKay's fixed-point step towards the variances with the most evidence."""
         guess, freedom = np.full(3, _ITEM_VARIANCE), np.full(3, _SCALE_FREEDOM)
         taste_guess = _TASTE_SHARE * guess
         if self.has_features:
             guess[RESIDUAL], freedom[RESIDUAL] = _UNEXPLAINED * self.shared[FEATURES], _FREEDOM
             taste_guess[RESIDUAL] *= _UNEXPLAINED_AT_FIRST
-        return Spreads(
+        return PriorVariances(
             _variance(shared, guess, freedom),
             _variance(taste, taste_guess, _FREEDOM),
             self.has_features,
             self.kinds,
         )
 
-    def with_poor_features(self) -> "Spreads | None":
+    def with_poor_features(self) -> "PriorVariances | None":
         """The same, if features left much unexplained. None where they already do."""
         residual = _POORLY_EXPLAINED * self.shared[FEATURES]
         if not self.has_features or self.shared[RESIDUAL] >= residual:

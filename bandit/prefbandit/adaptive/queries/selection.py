@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import expit, log_ndtr
 
-from prefbandit.adaptive.tracker import Person, Tracker, doubt, winners_among
+from prefbandit.adaptive.inference.tracker import Member, Tracker, doubt, winners_among
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief, Pair, Turn, pair_of
 
@@ -121,7 +121,7 @@ class Selector:
             score[query] = 0.0
         return chosen
 
-    def _is_check_due(self, person: Person) -> bool:
+    def _is_check_due(self, person: Member) -> bool:
         return (
             self.tracker.weighs
             and person.answers < _CHECKED_ANSWERS
@@ -129,7 +129,7 @@ class Selector:
             and self.tracker.engagement(person) < _SURELY_ENGAGED
         )
 
-    def _clarity(self, person: Person, pool: Ints, gap: Floats, variance: Floats) -> Floats:
+    def _clarity(self, person: Member, pool: Ints, gap: Floats, variance: Floats) -> Floats:
         """How surely their choice can be foreseen; a query that they have had counts less."""
         clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2 + 1e-9
         if self._brief.form == "yes_no":

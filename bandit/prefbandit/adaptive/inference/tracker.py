@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prefbandit.adaptive import engagement
-from prefbandit.adaptive.basis import Basis
-from prefbandit.adaptive.gaussian import matching_terms
-from prefbandit.adaptive.likelihood import Evidence, Times, discounted, log_seconds
-from prefbandit.adaptive.model import Fit
-from prefbandit.adaptive.pace import PACE_SHRINKAGE
-from prefbandit.adaptive.summary import group_variance, unlinked_groups
+from prefbandit.adaptive.inference import engagement
+from prefbandit.adaptive.inference.ep import Approximation
+from prefbandit.adaptive.inference.gaussian import matching_terms
+from prefbandit.adaptive.inference.summary import group_variance, unlinked_groups
+from prefbandit.adaptive.model.likelihood import Evidence, Times, discounted, log_seconds
+from prefbandit.adaptive.model.time import PACE_SHRINKAGE
+from prefbandit.adaptive.model.utility import Basis
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
 from prefbandit.settings import Top
@@ -24,7 +24,7 @@ _REMEMBERED_QUERIES = 64
 
 
 @dataclass
-class Person:
+class Member:
     """What is known of one respondent."""
 
     kind_evidence: Floats
@@ -34,12 +34,15 @@ class Person:
     lean: float = 0.0
     """Their count of left or yes, less that of right or no."""
     terms: dict[Pair, tuple[float, float]] = field(default_factory=dict)
-    """Precision and pull by recent query, in the tracker's numbering; kept only in a crowd."""
+    """Precision and shift by recent query, in the tracker's numbering; kept only in a crowd."""
 
-    def remember(self, left: int, right: int, precision: float, pull: float) -> None:
+    def remember(self, left: int, right: int, precision: float, shift: float) -> None:
         pair = pair_of(left, right)
         before = self.terms.pop(pair, (0.0, 0.0))
-        self.terms[pair] = (before[0] + precision, before[1] + (pull if pair[0] == left else -pull))
+        self.terms[pair] = (
+            before[0] + precision,
+            before[1] + (shift if pair[0] == left else -shift),
+        )
         if len(self.terms) > _REMEMBERED_QUERIES:
             del self.terms[next(iter(self.terms))]
 
@@ -56,7 +59,9 @@ class View(NamedTuple):
 class Tracker:
     """Arrays have a place for each of `items`, and a last one, of zeros, for nothing."""
 
-    def __init__(self, brief: Brief, basis: Basis, fit: Fit, weigh_engagement: bool) -> None:
+    def __init__(
+        self, brief: Brief, basis: Basis, fit: Approximation, weigh_engagement: bool
+    ) -> None:
         posterior = fit.posterior
         self.items, self.winners = _items_to_track(brief, fit)
         padded = np.append(self.items, NOTHING)
@@ -77,14 +82,14 @@ class Tracker:
         self._shares, self.usual_time = fit.kind_shares, fit.usual_time
         self._people = self._people_of(fit)
 
-    def person(self, name: str) -> Person:
-        return self._people.get(name) or Person(np.zeros_like(self._shares), self.usual_time, 0.0)
+    def person(self, name: str) -> Member:
+        return self._people.get(name) or Member(np.zeros_like(self._shares), self.usual_time, 0.0)
 
-    def engagement(self, person: Person) -> float:
+    def engagement(self, person: Member) -> float:
         belief = engagement.beliefs(person.kind_evidence, self._shares)
         return float(engagement.expected_engagement(belief))
 
-    def view(self, person: Person, places: Ints) -> View:
+    def view(self, person: Member, places: Ints) -> View:
         mean, with_shared = self.mean[places], self.covariance[places]
         if not self.is_crowd:
             return View(mean, with_shared[:, places], with_shared)
@@ -93,11 +98,11 @@ class Tracker:
             return View(mean, (with_shared + taste)[:, places], with_shared)
         # Their own answers say how their taste departs from whatever the crowd's turns out to be.
         left, right = np.array(list(person.terms)).T
-        precision, pull = np.array(list(person.terms.values())).T
+        precision, shift = np.array(list(person.terms.values())).T
         asked = self._taste[left] - self._taste[right]
         noise = asked[:, left] - asked[:, right] + np.diag(1 / precision)
         gain = np.linalg.solve(noise, asked[:, places]).T
-        mean = mean + gain @ (pull / precision - self.mean[left] + self.mean[right])
+        mean = mean + gain @ (shift / precision - self.mean[left] + self.mean[right])
         with_shared = with_shared - gain @ (self.covariance[left] - self.covariance[right])
         covariance = (with_shared + taste - gain @ asked)[:, places]
         covariance -= (with_shared[:, left] - with_shared[:, right]) @ gain.T
@@ -134,9 +139,9 @@ class Tracker:
         self.covariance -= (curvature * direction)[:, None] * direction
         if self.is_crowd:
             term = matching_terms(mean, variance, slope, curvature)
-            person.remember(places[0], places[1], term.precision[0], term.pull[0])
+            person.remember(places[0], places[1], term.precision[0], term.shift[0])
 
-    def _people_of(self, fit: Fit) -> dict[str, Person]:
+    def _people_of(self, fit: Approximation) -> dict[str, Member]:
         data = fit.data
         counts = np.bincount(data.respondent, minlength=len(data.names))
         columns = (
@@ -146,18 +151,18 @@ class Tracker:
             counts,
             data.by_respondent(data.choice),
         )
-        people = [Person(*row) for row in zip(*columns, strict=True)]
+        people = [Member(*row) for row in zip(*columns, strict=True)]
         if self.is_crowd:
             rows = (
                 data.respondent,
                 data.left,
                 data.right,
                 fit.terms.precision[0],
-                fit.terms.pull[0],
+                fit.terms.shift[0],
             )
-            for who, left, right, precision, pull in zip(*(r.tolist() for r in rows), strict=True):
+            for who, left, right, precision, shift in zip(*(r.tolist() for r in rows), strict=True):
                 if left in self.places and right in self.places:
-                    people[who].remember(self.places[left], self.places[right], precision, pull)
+                    people[who].remember(self.places[left], self.places[right], precision, shift)
         return dict(zip(data.names, people, strict=True))
 
 
@@ -171,7 +176,7 @@ def doubt(mean: Floats, variance: Floats, top: Top) -> Floats:
     return -distance
 
 
-def _items_to_track(brief: Brief, fit: Fit) -> tuple[Ints, int]:
+def _items_to_track(brief: Brief, fit: Approximation) -> tuple[Ints, int]:
     """The items most in doubt, and how many of those belong among the winners."""
     winners = 1 if brief.top == "all" else brief.top
     if brief.size <= TRACKED_ITEMS:

@@ -1,0 +1,1 @@
+"""How the model is fitted: expectation propagation, and updates between fits."""

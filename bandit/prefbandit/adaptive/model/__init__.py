@@ -1,0 +1,1 @@
+"""What is assumed: utilities, choices, times and respondents, with every prior."""
