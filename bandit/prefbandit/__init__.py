@@ -19,8 +19,9 @@ from prefbandit.settings import Limits
 from prefbandit.study.events import Query
 from prefbandit.study.fitting import fit
 from prefbandit.study.items import Item
+from prefbandit.study.progress import Status
 from prefbandit.study.result import Result
-from prefbandit.study.study import Status, Study
+from prefbandit.study.study import Study
 
 __all__ = [
     "GSE",

@@ -17,6 +17,8 @@ CHOICES: dict[Form, tuple[Choice, ...]] = {
 }
 SECONDS_PER_ITEM = 60.0
 MIN_RESPONDENTS = 10
+UNTIMED_CHARGE_SECONDS = 2.0
+"""What an answer with no time, or a time of 0, takes from a budget, so that budgets always end."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,9 +17,10 @@ import prefbandit as pb
 from prefbandit import checks
 from prefbandit.method import Method
 from prefbandit.settings import MIN_RESPONDENTS, Form, Top
+from prefbandit.study.items import Catalog
+from prefbandit.study.spec import DEFAULT_METHOD, Spec
 from prefbandit_api import mapping
 from prefbandit_api.page import Page
-from prefbandit_api.spec import Spec
 from prefbandit_api.tokens import TOKEN_VARIABLE
 from prefbandit_api.v1 import service_pb2 as rpc
 from prefbandit_client.address import ADDRESS_VARIABLE, DEFAULT_ADDRESS, Address, is_this_machine
@@ -97,24 +98,15 @@ class Service:
     ) -> RemoteStudy:
         """Takes the arguments of `pb.Study`, and what the study's pages show."""
         limits = pb.Limits(budget_seconds, max_answers, confidence, min_respondents)
+        method = DEFAULT_METHOD if method is None else method
         # The engine checks the arguments here, so that a refusal is the very same as a local one.
-        local = pb.Study(
-            items,
-            features,
-            form=form,
-            top=top,
-            personal=personal,
-            method=method,
-            seed=seed,
-            **asdict(limits),
-        )
+        spec = Spec(Catalog.of(items, features), form, top, personal, limits, method, seed)
         shown = page_message(page)
-        spec = Spec.of(local, limits)
         request = mapping.spec_to(spec, partial(upload, self._transport, spec.catalog))
         request.page.CopyFrom(shown)
         request.request_id = str(uuid.uuid4())
         created = self._transport.call("CreateStudy", request).study
-        return RemoteStudy(self._transport, created.id, local.form, local.personal)
+        return RemoteStudy(self._transport, created.id, spec.form, spec.personal)
 
     def study(self, study_id: str) -> RemoteStudy:
         request = rpc.GetPageRequest(study_id=checks.check_text("study_id", study_id))

@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from prefbandit import Study
 from prefbandit.study.events import Answered, Asked, Event, ExclusionChanged, Settled
 from prefbandit.study.result import ResultJob
+from prefbandit.study.spec import Spec
 from prefbandit_api import mapping
-from prefbandit_api.spec import Spec
 from prefbandit_api.v1 import result_pb2, service_pb2
 
 _GROWTH = 1.4
@@ -42,7 +43,7 @@ def checkpoints(answers: int) -> list[int]:
 def points_at(
     spec: Spec, events: Sequence[Event], respondent: str | None, counts: Collection[int]
 ) -> dict[int, result_pb2.HistoryPoint]:
-    study, answers, points = spec.start(), 0, {}
+    study, answers, points = Study.from_spec(spec), 0, {}
     for event in events:
         study.replay([event])
         if isinstance(event, Answered):

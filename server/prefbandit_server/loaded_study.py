@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from prefbandit import Study
 from prefbandit.method import Runner
 from prefbandit.study.events import Answered, Asked, Erased, Event, ItemsAdded, Settled
 from prefbandit.study.items import Catalog
@@ -31,7 +32,7 @@ class LoadedStudy:
 
     def __init__(self, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
         self.spec = codec.decode_spec(entries[0])
-        self.study = self.spec.start(runner=runner)
+        self.study = Study.from_spec(self.spec, runner=runner)
         self.record = record
         """With this turn's changes to the page and the tokens."""
         self.stored = record

@@ -15,7 +15,7 @@ from prefbandit.method import (
     Turn,
     pair_of,
 )
-from prefbandit.study.ledger import UNTIMED_CHARGE_SECONDS
+from prefbandit.settings import UNTIMED_CHARGE_SECONDS
 
 
 class PhasedLearner(Learner):

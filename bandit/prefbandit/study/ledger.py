@@ -3,8 +3,8 @@
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 
-from prefbandit.method import Pair
-from prefbandit.settings import Form, Limits, Top
+from prefbandit.method import Observation, Pair
+from prefbandit.settings import UNTIMED_CHARGE_SECONDS, Limits
 from prefbandit.study.events import (
     Answered,
     Asked,
@@ -18,9 +18,10 @@ from prefbandit.study.events import (
 )
 from prefbandit.study.items import Catalog
 from prefbandit.study.numbering import Numbering
+from prefbandit.study.spec import Spec
 
-UNTIMED_CHARGE_SECONDS = 2.0
-"""What an answer with no time, or a time of 0, takes from a budget, so that budgets always end."""
+Owner = str | None
+"""Whose limits and learner apply: a respondent's own, or everyone's (None)."""
 
 
 @dataclass(slots=True)
@@ -47,11 +48,12 @@ class Participant:
 
 
 class Ledger:
-    def __init__(self, catalog: Catalog, form: Form, top: Top, limits: Limits) -> None:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
         self.log: list[Event] = []
-        self.catalog = catalog
-        self.numbering = Numbering(catalog, form, top)
-        self.limits = limits
+        self.catalog = spec.catalog
+        self.numbering = Numbering(spec.catalog, spec.form, spec.top)
+        self._set_limits(spec.limits)
         self.queries_issued = 0
         self.asked: dict[str, Asked] = {}
         self.answered: dict[str, Answered] = {}
@@ -75,7 +77,7 @@ class Ledger:
             case Settled():
                 self.settled.add(event.respondent)
             case LimitsChanged():
-                self.limits = event.limits
+                self._set_limits(event.limits)
                 self.settled.clear()
             case ItemsAdded():
                 self._add_items(event.catalog)
@@ -89,6 +91,23 @@ class Ledger:
         while self.open and (oldest := next(iter(self.open.values()))).at < asked_before:
             self._close(oldest.respondent)
 
+    def owner(self, respondent: str) -> Owner:
+        return respondent if self.spec.personal else None
+
+    def tally(self, respondent: str | None) -> Tally:
+        """One respondent's, or with None that of everyone who counts."""
+        if respondent is None:
+            return self.total
+        participant = self.participants.get(respondent)
+        return participant.tally if participant else Tally()
+
+    def observation(self, answer: Answered) -> Observation:
+        asked = self.asked[answer.query_id]
+        left, right = asked.query.left, asked.query.right
+        return self.numbering.observation(
+            left, right, answer.choice, answer.seconds, answer.respondent, asked.stage
+        )
+
     def counted_history(self, respondent: str | None) -> list[Asked | Answered]:
         """What a learner must be shown: one respondent's entries, or everyone's who counts."""
         if respondent is not None:
@@ -99,6 +118,10 @@ class Ledger:
             for event in self.log
             if isinstance(event, Asked | Answered) and event.respondent not in self.excluded
         ]
+
+    def _set_limits(self, given: Limits) -> None:
+        self.limits = given
+        self.limits_in_force = self.spec.method.limits_for(self.numbering.brief, given)
 
     def _open(self, event: Asked) -> None:
         query = event.query
@@ -136,6 +159,7 @@ class Ledger:
         self.catalog = self.catalog.joined(added)
         brief = self.numbering.brief
         self.numbering = Numbering(self.catalog, brief.form, brief.top)
+        self._set_limits(self.limits)
         queries = [event.query for event in self.open.values()]
         self.held = Counter(self.numbering.pair(query.left, query.right) for query in queries)
         self.settled.clear()

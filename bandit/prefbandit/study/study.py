@@ -1,18 +1,17 @@
-"""The rules of a study. A server drives this same class."""
+"""The calls of a study. A server drives this same class."""
 
 import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from prefbandit import checks
-from prefbandit.adaptive import Adaptive
 from prefbandit.errors import Conflict, InvalidInput, NotFound, Overloaded, Unsupported
-from prefbandit.method import NOTHING, Learner, Method, Runner, Turn, run_here
-from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Ending, Form, Limits, Top
+from prefbandit.method import NOTHING, Method, Runner, Turn, run_here
+from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Form, Limits, Top
 from prefbandit.study.answers import Answer, answer_table
 from prefbandit.study.events import (
     Answered,
@@ -27,27 +26,40 @@ from prefbandit.study.events import (
     respondent_of,
 )
 from prefbandit.study.items import Catalog, Item
-from prefbandit.study.ledger import Ledger, Participant, Tally
+from prefbandit.study.learners import Learners
+from prefbandit.study.ledger import Ledger, Participant
 from prefbandit.study.numbering import Numbering
+from prefbandit.study.progress import Endings, Progress, Status
 from prefbandit.study.result import Contribution, Result, ResultJob
+from prefbandit.study.spec import DEFAULT_METHOD, Spec
 
 QUERY_LIFETIME_SECONDS = 600.0
-
-
-@dataclass(frozen=True)
-class Status:
-    """How far a study, or one respondent, has come. It costs no estimate."""
-
-    answers: int
-    seconds: float
-    respondents: int
-    ended: Ending | None
 
 
 class Study:
     """One question to settle: `ask` for a query, `tell` the answer, read the `result`.
 
     A study is not thread-safe. A call that raises has changed nothing.
+
+    Args:
+        items: Two or more ids, or `Item`s that also have a text or an image.
+        features: Numbers that describe the items, with a row for each, indexed by id.
+        form: "pair" asks "left or right?", and "yes_no" asks "this item, or nothing?".
+        top: How many winners to find, or "all" for a full ranking.
+        personal: Whether each respondent has their own limits and result.
+        budget_seconds: End once the answers' times add up to this.
+        max_answers: End after this many answers, skips included.
+        confidence: End once the result is this sure. With none of these three limits, the
+            method's defaults apply.
+        min_respondents: How many named respondents must answer before confidence ends a study.
+        method: What picks queries and estimates: `Adaptive()` by default, or `GSE()`.
+        seed: The same seed and answers give the same queries.
+        clock: Gives the time in seconds, by which queries expire.
+        runner: Runs the method's slow jobs. By default they run in the caller's thread.
+
+    Raises:
+        InvalidInput: An argument is wrong, or past a size limit.
+        Unsupported: The method can't honour the arguments.
     """
 
     def __init__(
@@ -67,20 +79,26 @@ class Study:
         clock: Callable[[], float] = time.time,
         runner: Runner = run_here,
     ) -> None:
-        checks.check_option("form", form, tuple(CHOICES))
-        if not isinstance(personal, bool | np.bool_):
-            raise InvalidInput(f"personal must be True or False, not {personal!r}")
-        if not isinstance(method, Method | None):
-            raise InvalidInput(f"method must be pb.Adaptive() or pb.GSE(), not {method!r}")
-        self.form = form
-        self.personal = bool(personal)
-        self.method = method or Adaptive()
-        self.seed = checks.check_count("seed", seed, 0, checks.MAX_SEED)
-        self._clock = clock
-        self._runner = runner
         limits = Limits(budget_seconds, max_answers, confidence, min_respondents)
-        self._origin = (Catalog.of(items, features), form, top, limits)
-        self._reset()
+        method = DEFAULT_METHOD if method is None else method
+        spec = Spec(Catalog.of(items, features), form, top, personal, limits, method, seed)
+        self._start(spec, clock, runner)
+
+    @property
+    def form(self) -> Form:
+        return self._spec.form
+
+    @property
+    def personal(self) -> bool:
+        return self._spec.personal
+
+    @property
+    def method(self) -> Method:
+        return self._spec.method
+
+    @property
+    def seed(self) -> int:
+        return self._spec.seed
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -92,19 +110,19 @@ class Study:
 
     @property
     def top(self) -> Top:
-        return self._ledger.numbering.brief.top
+        return self._spec.top
 
     @property
     def limits(self) -> Limits:
         """The limits in force, with the method's defaults."""
-        return self._limits
+        return self._endings.limits
 
     def ask(self, respondent: str = "") -> Query | None:
         """The respondent's next query, the same one until it is answered; None at the end."""
         respondent = checks.check_text("respondent", respondent)
         ledger, now = self._ledger, self._clock()
         ledger.expire(now - QUERY_LIFETIME_SECONDS)
-        if self._ending(respondent):
+        if self._endings.of_respondent(respondent):
             return None
         if respondent in ledger.open:
             return ledger.open[respondent].query
@@ -113,8 +131,8 @@ class Study:
                 f"{checks.MAX_OPEN_QUERIES:,} respondents hold unanswered queries; "
                 "ask again when some are answered or have expired"
             )
-        if self._is_sure(respondent):
-            self._record(Settled(self._owner(respondent)))
+        if self._endings.is_sure(ledger.owner(respondent)):
+            self._record(Settled(ledger.owner(respondent)))
             return None
         event = self._compose(respondent, now)
         self._record(event)
@@ -161,8 +179,7 @@ class Study:
         """Counts, and the limit that was reached, for the study or for one respondent."""
         if respondent is not None:
             checks.check_text("respondent", respondent)
-        tally = self._tally(respondent)
-        return Status(tally.answers, tally.seconds, len(tally.choosers), self._ended(respondent))
+        return self._endings.status(respondent)
 
     def query(self, query_id: str) -> Query:
         """A query that this study issued, answered or not."""
@@ -189,7 +206,7 @@ class Study:
             given.min_respondents if min_respondents is None else min_respondents,
         )
         in_force = self.method.limits_for(self._ledger.numbering.brief, limits)
-        if in_force.budget_seconds != self._limits.budget_seconds:
+        if in_force.budget_seconds != self.limits.budget_seconds:
             self._refuse_if_planned("budget_seconds can't be changed")
         if limits != given:
             self._record(LimitsChanged(limits))
@@ -216,10 +233,24 @@ class Study:
         self._participant(respondent)
         kept = [event for event in self._ledger.log if respondent_of(event) != respondent]
         kept.append(Erased(self._ledger.queries_issued))
-        self._reset()
-        self.replay(kept)
+        self._rebuild(kept)
 
     # What a host needs to store a study and to keep its numerics off an event loop.
+
+    @classmethod
+    def from_spec(
+        cls, spec: Spec, clock: Callable[[], float] = time.time, runner: Runner = run_here
+    ) -> Self:
+        """A new study with an empty log.
+
+        Args:
+            spec: Its arguments.
+            clock: As for `Study`.
+            runner: As for `Study`.
+        """
+        study = cls.__new__(cls)
+        study._start(spec, clock, runner)
+        return study
 
     @property
     def log(self) -> Sequence[Event]:
@@ -233,8 +264,17 @@ class Study:
 
     def is_quick(self, respondent: str = "") -> bool:
         """Whether `ask` would now return in about a millisecond."""
-        learner = self._learners.get(self._owner(respondent))
-        return learner is not None and learner.is_quick()
+        return self._learners.is_quick(self._ledger.owner(respondent))
+
+    def progress(self, respondent: str, answers_per_respondent: int | None = None) -> Progress:
+        """What a page may show a respondent of their own part.
+
+        Args:
+            respondent: Whose.
+            answers_per_respondent: A further limit on their answers, which the host keeps.
+        """
+        respondent = checks.check_text("respondent", respondent)
+        return self._endings.progress(respondent, answers_per_respondent)
 
     def result_job(self, respondent: str | None = None) -> ResultJob:
         """`result` as a picklable job, to run while the study goes on."""
@@ -254,11 +294,11 @@ class Study:
         contributions = [
             Contribution(name, tally.answers, tally.seconds, name in ledger.excluded)
             for name in names
-            if (tally := self._tally(name)).answers
+            if (tally := ledger.tally(name)).answers
         ]
-        estimator = self._learner(respondent).estimator()
+        estimator = self._learners.of(respondent).estimator()
         ids, feature_names = ledger.numbering.ids, ledger.numbering.feature_names
-        ended = self._ended(respondent)
+        ended = self._endings.status(respondent).ended
         return ResultJob(estimator, ids, feature_names, self.top, contributions, ended)
 
     def answer_rows(self, start: int = 0, stop: int | None = None) -> list[Answer]:
@@ -271,55 +311,19 @@ class Study:
             rows.append(Answer(*sides, answer.choice, answer.seconds, query.id, excluded))
         return rows
 
-    def _reset(self) -> None:
-        self._ledger = Ledger(*self._origin)
-        self._learners: dict[str | None, Learner] = {}
-        self._settle_limits()
+    def _start(self, spec: Spec, clock: Callable[[], float], runner: Runner) -> None:
+        self._spec, self._clock, self._runner = spec, clock, runner
+        self._rebuild([])
 
-    def _settle_limits(self) -> None:
-        brief, given = self._ledger.numbering.brief, self._ledger.limits
-        self._limits = self.method.limits_for(brief, given)
-        self._respondent_seconds = self.method.respondent_seconds(brief, given)
+    def _rebuild(self, log: Iterable[Event]) -> None:
+        self._ledger = Ledger(self._spec)
+        self._learners = Learners(self._ledger, self._runner)
+        self._endings = Endings(self._ledger, self._learners)
+        self.replay(log)
 
     def _record(self, event: Event) -> None:
         self._ledger.record(event)
-        if isinstance(event, Asked | Answered):
-            if event.respondent not in self._ledger.excluded:
-                for owner in (None, event.respondent):
-                    if owner in self._learners:
-                        self._show(self._learners[owner], event)
-        elif not isinstance(event, Settled):
-            self._learners.clear()
-            self._settle_limits()
-
-    def _owner(self, respondent: str) -> str | None:
-        """Whose limits and learner apply: the respondent's own, or everyone's (None)."""
-        return respondent if self.personal else None
-
-    def _learner(self, owner: str | None) -> Learner:
-        if (learner := self._learners.pop(owner, None)) is None:
-            learner = self.method.start(
-                self._ledger.numbering.brief, self._ledger.limits, self._runner
-            )
-            for event in self._ledger.counted_history(owner):
-                self._show(learner, event)
-        # Kept in order of use, so that an app with many users holds only the recent ones' state.
-        self._learners[owner] = learner
-        if len(self._learners) > _learners_kept(self._ledger.numbering.brief.size):
-            del self._learners[next(iter(self._learners))]
-        return learner
-
-    def _show(self, learner: Learner, event: Asked | Answered) -> None:
-        if isinstance(event, Asked):
-            learner.note_asked()
-            return
-        asked = self._ledger.asked[event.query_id]
-        query = asked.query
-        learner.observe(
-            self._ledger.numbering.observation(
-                query.left, query.right, event.choice, event.seconds, query.respondent, asked.stage
-            )
-        )
+        self._learners.follow(event)
 
     def _compose(self, respondent: str, now: float) -> Asked:
         ledger = self._ledger
@@ -329,58 +333,12 @@ class Study:
         last = participant.previous
         previous = None if last is None else ledger.numbering.pair(last.left, last.right)
         turn = Turn(respondent, rng, previous, {} if self.personal else ledger.held)
-        left, right, stage = self._learner(self._owner(respondent)).propose(turn)
+        left, right, stage = self._learners.of(ledger.owner(respondent)).propose(turn)
         if right != NOTHING and rng.random() < 0.5:
             left, right = right, left
         ids = ledger.numbering.ids
         sides = (ids[left], None if right == NOTHING else ids[right])
         return Asked(Query(str(ledger.queries_issued + 1), *sides, respondent), now, stage)
-
-    def _tally(self, respondent: str | None) -> Tally:
-        if respondent is None:
-            return self._ledger.total
-        participant = self._ledger.participants.get(respondent)
-        return participant.tally if participant else Tally()
-
-    def _ending(self, respondent: str) -> Ending | None:
-        """The limit that keeps this respondent from being asked."""
-        if respondent in self._ledger.excluded:
-            return "excluded"
-        if ending := self._limit_reached(self._owner(respondent)):
-            return ending
-        most = self._respondent_seconds
-        if most is not None and self._tally(respondent).charged >= most:
-            return "respondent_seconds"
-        return None
-
-    def _ended(self, respondent: str | None) -> Ending | None:
-        if respondent is not None:
-            return self._ending(respondent)
-        if self._ledger.participants.keys() == {""}:
-            return self._ending("")
-        return None if self.personal else self._limit_reached(None)
-
-    def _limit_reached(self, owner: str | None) -> Ending | None:
-        limits, tally = self._limits, self._tally(owner)
-        if owner in self._ledger.settled:
-            return "confidence"
-        if limits.max_answers is not None and tally.answers >= limits.max_answers:
-            return "max_answers"
-        if self.method.plans_ahead:
-            spent = self._learner(owner).is_finished()
-        else:
-            spent = limits.budget_seconds is not None and tally.charged >= limits.budget_seconds
-        return "budget_seconds" if spent else None
-
-    def _is_sure(self, respondent: str) -> bool:
-        if self._limits.confidence is None:
-            return False
-        owner = self._owner(respondent)
-        choosers = self._tally(owner).choosers
-        alone = self.personal or choosers == {""}
-        if len(choosers) < (1 if alone else self._limits.min_respondents):
-            return False
-        return self._learner(owner).verdict() is not None
 
     def _refuse_if_planned(self, what: str) -> None:
         if self.method.plans_ahead:
@@ -399,8 +357,3 @@ class Study:
         self._participant(respondent)
         if (respondent in self._ledger.excluded) != excluded:
             self._record(ExclusionChanged(respondent, excluded))
-
-
-def _learners_kept(items: int) -> int:
-    """About 128 MB of them. Each holds a few matrices over the items that it tracks."""
-    return min(1_000, max(64, 2**22 // items**2))

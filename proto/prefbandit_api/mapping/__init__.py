@@ -3,6 +3,7 @@
 from prefbandit_api.mapping.answers import (
     answer_from,
     answer_to,
+    progress_to,
     query_from,
     query_to,
     status_from,
@@ -53,6 +54,7 @@ __all__ = [
     "method_to",
     "page_from",
     "page_to",
+    "progress_to",
     "query_from",
     "query_to",
     "result_from",

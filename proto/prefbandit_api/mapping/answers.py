@@ -2,6 +2,7 @@
 
 from prefbandit import Query, Status
 from prefbandit.study.answers import Answer
+from prefbandit.study.progress import Progress
 from prefbandit_api.mapping.scalars import (
     choice_from,
     choice_to,
@@ -45,6 +46,18 @@ def status_to(status: Status) -> study_pb2.Status:
         seconds=seconds_to(status.seconds),
         respondents=status.respondents,
         ended=ending_to(status.ended),
+    )
+
+
+def progress_to(progress: Progress) -> study_pb2.Progress:
+    ended = progress.ended
+    return study_pb2.Progress(
+        answers=progress.answers,
+        answer_limit=progress.answer_limit,
+        fraction=progress.fraction,
+        ended=study_pb2.ENDING_ANSWERS_PER_RESPONDENT
+        if ended == "answers_per_respondent"
+        else ending_to(ended),
     )
 
 

@@ -10,10 +10,10 @@ from google.protobuf.message import Message
 from prefbandit import GSE, Adaptive, InvalidInput, Limits, Unsupported
 from prefbandit.method import Method
 from prefbandit.settings import Top
+from prefbandit.study.spec import Spec
 from prefbandit_api.mapping.items import FetchImage, StoreImage, catalog_from, items_to
 from prefbandit_api.mapping.scalars import form_from, form_to, seconds_from, seconds_to
 from prefbandit_api.page import Page
-from prefbandit_api.spec import Spec
 from prefbandit_api.v1 import service_pb2, study_pb2
 
 
@@ -72,7 +72,6 @@ def spec_to(spec: Spec, store: StoreImage) -> service_pb2.CreateStudyRequest:
 
 
 def spec_from(request: service_pb2.CreateStudyRequest, fetch: FetchImage) -> Spec:
-    """What concerns several arguments at once is checked by `Spec.start`."""
     if request.rank_all and request.HasField("top"):
         raise InvalidInput("top and rank_all are both given; keep one")
     return Spec(

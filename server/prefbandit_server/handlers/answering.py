@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from prefbandit import Conflict, Error, InvalidInput, PermissionDenied, Query, checks
+from prefbandit.study.progress import Progress
 from prefbandit_api import mapping
 from prefbandit_api.v1 import service_pb2, study_pb2
 from prefbandit_server import limits
@@ -84,14 +85,15 @@ def _message(query: Query | None) -> study_pb2.Query | None:
     return None if query is None else mapping.query_to(query)
 
 
-def _link_limit(context: Context, loaded: LoadedStudy) -> int:
+def _progress(context: Context, loaded: LoadedStudy, respondent: str) -> Progress:
     through_link = context.caller.role is Role.RESPONDENT
-    return (through_link and loaded.record.page.answers_per_respondent) or 0
+    most = loaded.record.page.answers_per_respondent if through_link else None
+    return loaded.study.progress(respondent, most)
 
 
 async def _ask(context: Context, loaded: LoadedStudy, respondent: str) -> Query | None:
-    study, most = loaded.study, _link_limit(context, loaded)
-    if most and study.status(respondent).answers >= most:
+    study = loaded.study
+    if _progress(context, loaded, respondent).ended:
         return None
     checks.check_size("entries in the study's log", len(study.log), limits.MAX_LOG_ENTRIES)
     if study.is_quick(respondent):
@@ -106,22 +108,8 @@ def _describe(
     for item in () if query is None else (query.left, query.right):
         if item is not None:
             response.items.append(mapping.item_to(loaded.items[item], bytes.decode))
-    study, progress = loaded.study, response.progress
-    status, most = study.status(respondent), _link_limit(context, loaded)
-    progress.answers = status.answers
-    progress.ended = mapping.ending_to(status.ended)
-    if most and status.answers >= most and not status.ended:
-        progress.ended = study_pb2.ENDING_ANSWERS_PER_RESPONDENT
-    # It holds the code by which a panel pays, so a latecomer is not given it.
-    if progress.ended and status.answers and status.ended != "excluded":
-        progress.completion_url = loaded.record.page.completion_url or ""
-
-    own_limits = study.personal or not respondent
-    answer_limits = [n for n in (most, own_limits and study.limits.max_answers) if n]
-    shares = [status.answers / limit for limit in answer_limits]
-    if own_limits and study.limits.budget_seconds:
-        shares.append(status.seconds / study.limits.budget_seconds)
-    if answer_limits:
-        progress.answer_limit = min(answer_limits)
-    if shares:
-        progress.fraction = min(max(shares), 1.0)
+    progress = _progress(context, loaded, respondent)
+    response.progress.CopyFrom(mapping.progress_to(progress))
+    # It holds the code by which a panel pays, so it must be earned.
+    if progress.completed:
+        response.progress.completion_url = loaded.record.page.completion_url or ""

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from prefbandit import InvalidInput, checks
+from prefbandit import InvalidInput, Study, checks
 from prefbandit_api import mapping
 from prefbandit_api.page import Page
 from prefbandit_api.v1 import service_pb2, study_pb2
@@ -24,7 +24,7 @@ async def create_study(
 
     def prepare() -> Change:
         spec = mapping.spec_from(request, image_reference)
-        study, study_id = spec.start(), new_id()
+        study, study_id = Study.from_spec(spec), new_id()
         tokens = (new_link_token(study_id), new_link_token(study_id))
         summary = (len(study.items), study.status())
         record = Record(study_id, microseconds_now(), page, *tokens, 0, *summary)

@@ -25,7 +25,7 @@ from prefbandit.study.events import (
     respondent_of,
 )
 from prefbandit.study.items import Catalog
-from prefbandit_api.spec import Spec
+from prefbandit.study.spec import Spec
 from prefbandit_server.storage.rows import ERASED, Entry, RequestKey
 
 _METHODS: dict[str, type[Method]] = {"adaptive": Adaptive, "gse": GSE}
