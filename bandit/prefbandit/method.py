@@ -121,7 +121,10 @@ class Learner(ABC):
         """Take note of an answer. Never slow and never fails: numerics wait for `propose`."""
 
     def note_asked(self) -> None:  # noqa: B027
-        """Take note that a query was issued."""
+        """Take note that the study went on, so that any check that was due is past.
+
+        It is called when a query is issued, and before each `observe`.
+        """
 
     @abstractmethod
     def propose(self, turn: Turn) -> Proposal:
@@ -164,8 +167,8 @@ class Method(ABC):
     def limits_for(self, brief: Brief, given: Limits) -> Limits:
         """The limits in force, with defaults. Raises `Unsupported` for what can't be honoured."""
 
-    def respondent_seconds(self, brief: Brief, given: Limits) -> float | None:
-        """The most time that any one respondent is asked for."""
+    def respondent_answers(self, brief: Brief, given: Limits) -> int | None:
+        """The most answers, skips included, that any one respondent is asked for."""
         return None
 
     @abstractmethod

@@ -9,7 +9,16 @@ from prefbandit.errors import InvalidInput
 Form = Literal["pair", "yes_no"]
 Top = int | Literal["all"]
 Choice = Literal["left", "right", "tie", "yes", "no", "skip"]
-Ending = Literal["budget_seconds", "max_answers", "confidence", "respondent_seconds", "excluded"]
+Ending = Literal[
+    "budget_seconds",
+    "max_answers",
+    "confidence",
+    "close_enough",
+    "respondent_answers",
+    "respondent_seconds",
+    "excluded",
+]
+"""Only a study that version 0.1.0 stored can have ended by "respondent_seconds"."""
 
 CHOICES: dict[Form, tuple[Choice, ...]] = {
     "pair": ("left", "right", "tie", "skip"),

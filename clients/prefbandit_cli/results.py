@@ -10,7 +10,9 @@ ENDINGS = {
     "budget_seconds": "its budget of seconds is spent",
     "max_answers": "it has all the answers it asked for",
     "confidence": "it reached the confidence asked for",
-    "respondent_seconds": "the respondent has given all the time that is asked of one person",
+    "close_enough": "more answers would barely improve the pick",
+    "respondent_answers": "its respondent has given all the answers that are asked of one person",
+    "respondent_seconds": "its respondent has given all the time that was asked of one person",
     "excluded": "the respondent is excluded",
 }
 _RESPONDENTS_SHOWN = 20

@@ -78,7 +78,9 @@ class LoadedStudy:
     def erase(self, respondent: str) -> None:
         """This must be the turn's only call, since it rewrites the log."""
         self.study.erase(respondent)
-        self._events_stored = len(self.study.log) - 1
+        log = self.study.log
+        # An ending may follow the mark of erasure.
+        self._events_stored = len(log) - (1 if isinstance(log[-1], Erased) else 2)
         self._unstored.erased = respondent
         self.estimates = Estimates()
 

@@ -55,13 +55,58 @@ def test_a_given_limit_takes_the_place_of_the_default_confidence(adaptive):
     assert study.result().confidence > 0.95
 
 
-def test_a_true_tie_costs_nobody_more_than_a_minute_per_item(adaptive):
-    study = adaptive(["a", "b"])
-    while (query := study.ask()) is not None:
-        study.tell(query, "tie", 25)
-    assert study.status() == pb.Status(5, 125, 1, "respondent_seconds")
-    assert study.result().ended == "respondent_seconds"
+@pytest.mark.parametrize("personal", [False, True])
+@pytest.mark.parametrize("name", ["", "ann"])
+def test_one_person_is_asked_for_20_answers_and_5_for_each_item(adaptive, name, personal):
+    study = adaptive(["a", "b", "c"], personal=personal)
+    while (query := study.ask(name)) is not None:
+        study.tell(query, "skip", 30)
+    assert study.status() == study.status(name) == pb.Status(35, 1050, 0, "respondent_answers")
+    assert study.result().ended == "respondent_answers"
     assert study.ask("someone else") is not None
+
+
+@pytest.mark.parametrize("personal", [False, True])
+def test_the_ending_shows_as_soon_as_the_last_answer_is_told(adaptive, personal):
+    study = adaptive(ITEMS, confidence=0.9, personal=personal, min_respondents=1)
+    while study.result().ended is None:
+        assert study.status().ended is study.status("ann").ended is None
+        assert len(answer(study, 1, "ann")) == 1
+    assert study.status().ended == study.status("ann").ended == "confidence"
+    assert study.ask("ann") is None
+
+
+def test_a_strangers_skip_leaves_it_one_persons_study(adaptive):
+    study = adaptive(["a", "b"])
+    study.tell(study.ask("stranger"), "skip")
+    while (query := study.ask()) is not None:
+        study.tell(query, "tie", 2)
+    assert study.status().ended == study.status("").ended is not None
+
+
+def test_a_change_of_limits_shows_its_ending_at_once(adaptive):
+    study = adaptive(["tea", "water"], max_answers=100)
+    answer(study, 20)
+    study.update(confidence=0.8)
+    assert study.status().ended == "confidence"
+    study.update(max_answers=200)
+    assert (study.status().ended, study.ask()) == ("confidence", None)
+
+
+@pytest.mark.parametrize("removal", ["exclude", "erase"])
+def test_removing_someone_reopens_a_study_only_if_it_is_no_longer_sure(adaptive, removal):
+    study = adaptive(["tea", "water"], max_answers=1000, min_respondents=6)
+    names = [f"p{number}" for number in range(6)]
+    for name in names:
+        answer(study, 6, name)
+    study.update(confidence=0.8)
+    getattr(study, removal)(names.pop())
+    assert study.result().confidence > 0.8
+    assert (study.status().ended, study.ask("new")) == ("confidence", None)
+    for name in names:
+        getattr(study, removal)(name)
+    assert study.status().ended is None
+    assert study.ask("new") is not None
 
 
 def test_answers_without_times_still_end_a_budget(adaptive):

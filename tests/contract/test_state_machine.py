@@ -76,7 +76,8 @@ class Twins(RuleBasedStateMachine):
 
     @rule(respondent=respondents)
     def ask(self, respondent):
-        self.both(lambda study: study.ask(respondent))
+        ended = self.both(lambda study: study.status(respondent)).ended
+        assert (self.both(lambda study: study.ask(respondent)) is None) == (ended is not None)
 
     @rule(respondent=respondents, count=st.integers(1, 5))
     def answer_honestly(self, respondent, count):

@@ -23,7 +23,7 @@ from prefbandit.method import (
     Turn,
     Verdict,
 )
-from prefbandit.settings import SECONDS_PER_ITEM, Limits
+from prefbandit.settings import Limits
 
 DEFAULT_CONFIDENCE = 0.95
 _REFIT_SWEEPS = 10
@@ -50,9 +50,9 @@ class Adaptive(Method):
     def limits_for(self, brief: Brief, given: Limits) -> Limits:
         return replace(given, confidence=DEFAULT_CONFIDENCE) if given.none_given else given
 
-    def respondent_seconds(self, brief: Brief, given: Limits) -> float | None:
-        # True ties never resolve.
-        return SECONDS_PER_ITEM * brief.size if given.none_given else None
+    def respondent_answers(self, brief: Brief, given: Limits) -> int | None:
+        # A count and not a time, so that people who have much to read are not cut short.
+        return 20 + 5 * brief.size if given.none_given else None
 
     def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
         return _AdaptiveLearner(self, brief, self.limits_for(brief, given), run)

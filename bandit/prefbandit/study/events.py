@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from prefbandit.settings import Choice, Limits
+from prefbandit.settings import Choice, Ending, Limits
 from prefbandit.study.items import Catalog
 
 
@@ -39,9 +39,13 @@ class Answered:
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """The confidence asked for was reached: by one respondent, or by all (None)."""
+    """An ending that counts alone don't show: for one respondent, or for all (None).
+
+    It is kept in the log so that it stands whatever a later release's model makes of the answers.
+    """
 
     respondent: str | None
+    ending: Ending
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,9 +40,9 @@ class Learners:
             self._kept.clear()
 
     def _show(self, learner: Learner, event: Asked | Answered) -> None:
-        if isinstance(event, Asked):
-            learner.note_asked()
-        else:
+        # Also before an answer, or a run of answers with no query between would each be checked.
+        learner.note_asked()
+        if isinstance(event, Answered):
             learner.observe(self._ledger.observation(event))
 
 

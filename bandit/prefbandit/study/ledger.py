@@ -4,7 +4,7 @@ from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 
 from prefbandit.method import Observation, Pair
-from prefbandit.settings import UNTIMED_CHARGE_SECONDS, Limits
+from prefbandit.settings import UNTIMED_CHARGE_SECONDS, Ending, Limits
 from prefbandit.study.events import (
     Answered,
     Asked,
@@ -60,7 +60,7 @@ class Ledger:
         self.answers: list[Answered] = []
         self.participants: dict[str, Participant] = {}
         self.excluded: set[str] = set()
-        self.settled: set[str | None] = set()
+        self.settled: dict[str | None, Ending] = {}
         self.total = Tally()
         """Of the respondents who are not excluded."""
         self.open: OrderedDict[str, Asked] = OrderedDict()
@@ -75,7 +75,7 @@ class Ledger:
             case Answered():
                 self._answer(event)
             case Settled():
-                self.settled.add(event.respondent)
+                self.settled[event.respondent] = event.ending
             case LimitsChanged():
                 self._set_limits(event.limits)
                 self.settled.clear()
@@ -85,7 +85,7 @@ class Ledger:
                 self._set_excluded(event.respondent, event.excluded)
             case Erased():
                 self.queries_issued = max(self.queries_issued, event.queries_issued)
-                self.settled.discard(None)
+                self.settled.pop(None, None)
 
     def expire(self, asked_before: float) -> None:
         while self.open and (oldest := next(iter(self.open.values()))).at < asked_before:
@@ -173,4 +173,4 @@ class Ledger:
         for answer in self.answers:
             if answer.respondent not in self.excluded:
                 self.total.add(answer)
-        self.settled.discard(None)
+        self.settled.pop(None, None)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from prefbandit.method import Verdict
 from prefbandit.settings import Ending, Limits
 from prefbandit.study.learners import Learners
 from prefbandit.study.ledger import Ledger, Owner
@@ -59,7 +60,10 @@ class Endings:
         tally, most = self._ledger.tally(respondent), answers_per_respondent
         own = self.limits if self._personal or not respondent else Limits()
         answer_limit = min(filter(None, (most, own.max_answers)), default=None)
-        used = [(tally.answers, answer_limit), (tally.seconds, own.budget_seconds)]
+        if answer_limit and (cap := self._respondent_answers()):
+            # Most people end well short of the cap, so alone it is no goal to show them.
+            answer_limit = min(answer_limit, cap)
+        used = [(tally.answers, answer_limit), (tally.charged, own.budget_seconds)]
         fraction = max((min(spent / limit, 1.0) for spent, limit in used if limit), default=None)
         ended = self.of_respondent(respondent)
         if ended is None and most and tally.answers >= most:
@@ -71,18 +75,16 @@ class Endings:
         ledger = self._ledger
         if respondent in ledger.excluded:
             return "excluded"
-        if ending := self.of_owner(ledger.owner(respondent)):
+        if ending := self.of_owner(ledger.owner(respondent)) or ledger.settled.get(respondent):
             return ending
-        most = self._method.respondent_seconds(ledger.numbering.brief, ledger.limits)
-        if most is not None and ledger.tally(respondent).charged >= most:
-            return "respondent_seconds"
-        return None
+        cap = self._respondent_answers()
+        return "respondent_answers" if cap and ledger.tally(respondent).answers >= cap else None
 
     def of_owner(self, owner: Owner) -> Ending | None:
         """What has ended a shared study for everyone, or a personal one for this respondent."""
         limits, tally = self.limits, self._ledger.tally(owner)
         if owner in self._ledger.settled:
-            return "confidence"
+            return self._ledger.settled[owner]
         if limits.max_answers is not None and tally.answers >= limits.max_answers:
             return "max_answers"
         if self._method.plans_ahead:
@@ -91,17 +93,57 @@ class Endings:
             spent = limits.budget_seconds is not None and tally.charged >= limits.budget_seconds
         return "budget_seconds" if spent else None
 
-    def is_sure(self, owner: Owner) -> bool:
-        """Whether the answers settle the study. It may be slow."""
+    def respondents_needed(self, owner: Owner) -> int:
+        """How many more must choose something before a verdict can end the study."""
         if self.limits.confidence is None:
-            return False
+            return 0
         choosers = self._ledger.tally(owner).choosers
         alone = self._personal or choosers == {""}
-        if len(choosers) < (1 if alone else self.limits.min_respondents):
+        return max((1 if alone else self.limits.min_respondents) - len(choosers), 0)
+
+    def awaits_verdict(self, owner: Owner) -> bool:
+        """Whether the method's verdict could now end the study for this owner. Never slow."""
+        return self.limits.confidence is not None and not (
+            self.respondents_needed(owner) or self.of_owner(owner)
+        )
+
+    def verdict(self, owner: Owner, *, now: bool = False) -> Verdict | None:
+        """The method's verdict, if it can end the study. It may be slow."""
+        return self._learners.of(owner).verdict(now=now) if self.awaits_verdict(owner) else None
+
+    def verdict_on_changed_crowd(self, was_settled: bool) -> Verdict | None:
+        """The verdict on a shared study once someone is excluded, included or erased."""
+        if self._personal:
+            return None
+        # `min_respondents` was met when it ended. While a crowd remains, only doubt reopens it.
+        if was_settled and len(self._ledger.total.choosers) > 1:
+            return self._learners.of(None).verdict(now=True)
+        return self.verdict(None, now=True)
+
+    def still_stands(self, owner: Owner, ending: Ending, before: Limits) -> bool:
+        """Whether an ending that was logged under the limits `before` holds under the new ones."""
+        now, by_default = self.limits, self._ledger.limits.none_given
+        if ending == "respondent_seconds":
+            return by_default
+        if now.min_respondents > before.min_respondents and self.respondents_needed(owner):
             return False
-        return self._learners.of(owner).verdict() is not None
+        if ending == "close_enough":
+            return by_default
+        return now.confidence is not None and now.confidence <= (before.confidence or 0.0)
+
+    def _respondent_answers(self) -> int | None:
+        return self._method.respondent_answers(self._ledger.numbering.brief, self._ledger.limits)
 
     def _of_study(self) -> Ending | None:
-        if self._ledger.participants.keys() == {""}:
-            return self.of_respondent("")
+        if (respondent := self._only_respondent()) is not None:
+            return self.of_respondent(respondent)
         return None if self._personal else self.of_owner(None)
+
+    def _only_respondent(self) -> str | None:
+        """Whose study this is, if one person's. A nameless one keeps it until others choose."""
+        ledger = self._ledger
+        if "" in ledger.participants and ledger.total.choosers <= {""}:
+            return ""
+        if len(ledger.participants) - len(ledger.excluded) == 1:
+            return next(name for name in ledger.participants if name not in ledger.excluded)
+        return None

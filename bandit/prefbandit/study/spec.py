@@ -41,9 +41,6 @@ class Spec:
         seed = checks.check_count("seed", self.seed, 0, checks.MAX_SEED)
         brief = Numbering(self.catalog, self.form, self.top).brief
         self.method.limits_for(brief, self.limits)
-        for field, value in {
-            "personal": bool(self.personal),
-            "seed": seed,
-            "top": brief.top,
-        }.items():
+        plain = {"personal": bool(self.personal), "seed": seed, "top": brief.top}
+        for field, value in plain.items():
             object.__setattr__(self, field, value)

@@ -2,16 +2,18 @@
 
 import time
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from prefbandit import checks
-from prefbandit.errors import Conflict, InvalidInput, NotFound, Overloaded, Unsupported
+from prefbandit.errors import Conflict, Error, InvalidInput, NotFound, Overloaded, Unsupported
 from prefbandit.method import NOTHING, Method, Runner, Turn, run_here
-from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Form, Limits, Top
+from prefbandit.settings import CHOICES, MIN_RESPONDENTS, Choice, Ending, Form, Limits, Top
 from prefbandit.study.answers import Answer, answer_table
 from prefbandit.study.events import (
     Answered,
@@ -27,7 +29,7 @@ from prefbandit.study.events import (
 )
 from prefbandit.study.items import Catalog, Item
 from prefbandit.study.learners import Learners
-from prefbandit.study.ledger import Ledger, Participant
+from prefbandit.study.ledger import Ledger, Owner, Participant
 from prefbandit.study.numbering import Numbering
 from prefbandit.study.progress import Endings, Progress, Status
 from prefbandit.study.result import Contribution, Result, ResultJob
@@ -118,7 +120,16 @@ class Study:
         return self._endings.limits
 
     def ask(self, respondent: str = "") -> Query | None:
-        """The respondent's next query, the same one until it is answered; None at the end."""
+        """The respondent's next query, the same one until it is answered; None at the end.
+
+        It gives None exactly when `status(respondent).ended` is set.
+
+        Args:
+            respondent: Any name. Leave it out when there is just one respondent.
+
+        Raises:
+            Overloaded: Too many respondents hold unanswered queries.
+        """
         respondent = checks.check_text("respondent", respondent)
         ledger, now = self._ledger, self._clock()
         ledger.expire(now - QUERY_LIFETIME_SECONDS)
@@ -131,44 +142,44 @@ class Study:
                 f"{checks.MAX_OPEN_QUERIES:,} respondents hold unanswered queries; "
                 "ask again when some are answered or have expired"
             )
-        if self._endings.is_sure(ledger.owner(respondent)):
-            self._record(Settled(ledger.owner(respondent)))
-            return None
         event = self._compose(respondent, now)
         self._record(event)
         return event.query
 
     def tell(self, query: Query | str, choice: Choice, seconds: float | None = None) -> None:
-        """Record an answer. Telling it again counts once; a different one is a `Conflict`."""
-        checks.check_option(f"choice in a {self.form} study", choice, CHOICES[self.form])
-        seconds = checks.check_seconds(seconds)
-        asked = self.query(query.id if isinstance(query, Query) else query)
-        if isinstance(query, Query) and query != asked:
-            raise NotFound(f"query {query.id!r} is from another study; tell the one that asked it")
-        answer = Answered(asked.id, asked.respondent, choice, seconds)
-        if (earlier := self._ledger.answered.get(asked.id)) is not None:
-            if earlier == answer:
-                return
-            raise Conflict(
-                f"query {asked.id!r} was already answered (choice {earlier.choice}, seconds "
-                f"{earlier.seconds}), and an answer can't be changed; ask for the next query"
-            )
-        if seconds is None and choice != "skip" and self.method.needs_times:
-            raise InvalidInput(
-                f"seconds is missing, and {type(self.method).__name__} spends its budget and "
-                "estimates by each answer's time; give the time, or use Adaptive"
-            )
-        self._record(answer)
+        """Record an answer, and end the study if that settles it.
+
+        Args:
+            query: What `ask` gave, or its id.
+            choice: "left", "right" or "tie" for a pair, "yes" or "no" for one item, or "skip".
+            seconds: How long the answer took, measured where the person sits, if that is known.
+
+        Raises:
+            NotFound: This study did not ask the query.
+            Conflict: The query has a different answer. The same answer again counts once.
+        """
+        if (finish := self.begin_tell(query, choice, seconds)) is not None:
+            finish()
 
     def tell_and_ask(
         self, query: Query | str, choice: Choice, seconds: float | None = None
     ) -> Query | None:
-        """`tell`, then `ask` for the same respondent: one round trip on a remote study."""
+        """`tell`, then `ask` for the same respondent: one round trip on a remote study.
+
+        Args:
+            query: As for `tell`.
+            choice: As for `tell`.
+            seconds: As for `tell`.
+        """
         self.tell(query, choice, seconds)
         return self.ask(self.query(query.id if isinstance(query, Query) else query).respondent)
 
     def result(self, respondent: str | None = None) -> Result:
-        """What the answers so far say. In a personal study, `respondent` says whose."""
+        """What the answers so far say.
+
+        Args:
+            respondent: In a personal study, whose result. Without it, the result is everyone's.
+        """
         return self._runner(self.result_job(respondent))
 
     def answers(self) -> pd.DataFrame:
@@ -176,13 +187,21 @@ class Study:
         return answer_table(self.answer_rows())
 
     def status(self, respondent: str | None = None) -> Status:
-        """Counts, and the limit that was reached, for the study or for one respondent."""
+        """The counts so far, and the ending if there is one.
+
+        Args:
+            respondent: Whose. Without it, the whole study's.
+        """
         if respondent is not None:
             checks.check_text("respondent", respondent)
         return self._endings.status(respondent)
 
     def query(self, query_id: str) -> Query:
-        """A query that this study issued, answered or not."""
+        """A query that this study issued, answered or not.
+
+        Args:
+            query_id: Its `id`.
+        """
         asked = self._ledger.asked.get(checks.check_text("query", query_id))
         if asked is None:
             raise NotFound(f"query {query_id!r} is unknown to this study; get one from ask")
@@ -196,7 +215,17 @@ class Study:
         confidence: float | None = None,
         min_respondents: int | None = None,
     ) -> None:
-        """Change the limits named and keep the others. Raising one lets an ended study go on."""
+        """Change the limits named and keep the others. Raising one lets an ended study go on.
+
+        Args:
+            budget_seconds: As for `Study`.
+            max_answers: As for `Study`.
+            confidence: As for `Study`.
+            min_respondents: As for `Study`.
+
+        Raises:
+            Unsupported: The method can't honour the new limits.
+        """
         named = Limits(budget_seconds, max_answers, confidence)
         given = self._ledger.limits
         limits = Limits(
@@ -208,11 +237,27 @@ class Study:
         in_force = self.method.limits_for(self._ledger.numbering.brief, limits)
         if in_force.budget_seconds != self.limits.budget_seconds:
             self._refuse_if_planned("budget_seconds can't be changed")
-        if limits != given:
+        if limits == given:
+            return
+        before, settled = self.limits, dict(self._ledger.settled)
+        with self._undone_on_failure():
             self._record(LimitsChanged(limits))
+            for owner, ending in settled.items():
+                if self._endings.still_stands(owner, ending, before):
+                    self._settle(owner, ending)
+            if not self.personal:
+                self._settle(None, self._endings.verdict(None, now=True))
 
     def add_items(self, items: Iterable[str | Item], features: pd.DataFrame | None = None) -> None:
-        """Add items to a running study. One that had reached its confidence goes on."""
+        """Add items to a running study. One that had reached its confidence goes on.
+
+        Args:
+            items: New ids, or `Item`s.
+            features: Their rows, with the study's columns, if the study has features.
+
+        Raises:
+            Unsupported: The method has planned for the items that it was given at the start.
+        """
         added = Catalog.of(items, features)
         self._refuse_if_planned("items can't be added")
         if not added.items:
@@ -221,19 +266,33 @@ class Study:
         self._record(ItemsAdded(added))
 
     def exclude(self, respondent: str) -> None:
-        """Leave a respondent's answers out of the result and the limits, and ask them no more."""
+        """Leave a respondent's answers out of the result and the limits, and ask them no more.
+
+        A study that their answers helped to settle goes on only if the rest leave it in doubt.
+
+        Args:
+            respondent: Someone who has taken part.
+        """
         self._set_excluded(respondent, True)
 
     def include(self, respondent: str) -> None:
-        """Undo `exclude`."""
+        """Undo `exclude`.
+
+        Args:
+            respondent: Someone who has taken part.
+        """
         self._set_excluded(respondent, False)
 
     def erase(self, respondent: str) -> None:
-        """Remove every trace of a respondent from the log, for good."""
+        """Remove every trace of a respondent from the log, for good.
+
+        Args:
+            respondent: Someone who has taken part.
+        """
         self._participant(respondent)
         kept = [event for event in self._ledger.log if respondent_of(event) != respondent]
         kept.append(Erased(self._ledger.queries_issued))
-        self._rebuild(kept)
+        self._change_crowd(partial(self._rebuild, kept))
 
     # What a host needs to store a study and to keep its numerics off an event loop.
 
@@ -258,12 +317,67 @@ class Study:
         return self._ledger.log
 
     def replay(self, events: Iterable[Event]) -> None:
-        """Apply the further events of a study that was made with the same arguments."""
+        """Apply the further events of a study that was made with the same arguments.
+
+        Args:
+            events: Entries of its `log`, in order, from the first that this study lacks.
+        """
         for event in events:
             self._record(event)
 
+    def begin_tell(
+        self, query: Query | str, choice: Choice, seconds: float | None = None
+    ) -> Callable[[], None] | None:
+        """The quick part of `tell`, which records the answer.
+
+        Args:
+            query: As for `tell`.
+            choice: As for `tell`.
+            seconds: As for `tell`.
+
+        Returns:
+            The rest of `tell`, if it may be slow. Call that before anything else on this study.
+        """
+        checks.check_option(f"choice in a {self.form} study", choice, CHOICES[self.form])
+        seconds = checks.check_seconds(seconds)
+        asked = self.query(query.id if isinstance(query, Query) else query)
+        if isinstance(query, Query) and query != asked:
+            raise NotFound(f"query {query.id!r} is from another study; tell the one that asked it")
+        answer = Answered(asked.id, asked.respondent, choice, seconds)
+        if (earlier := self._ledger.answered.get(asked.id)) is not None:
+            if earlier == answer:
+                return None
+            raise Conflict(
+                f"query {asked.id!r} was already answered (choice {earlier.choice}, seconds "
+                f"{earlier.seconds}), and an answer can't be changed; ask for the next query"
+            )
+        if seconds is None and choice != "skip" and self.method.needs_times:
+            raise InvalidInput(
+                f"seconds is missing, and {type(self.method).__name__} spends its budget and "
+                "estimates by each answer's time; give the time, or use Adaptive"
+            )
+        self._record(answer)
+        owner = self._ledger.owner(asked.respondent)
+        if asked.respondent in self._ledger.excluded or not self._endings.awaits_verdict(owner):
+            return None
+        if not self._learners.is_quick(owner):
+            return partial(self._check, owner)
+        self._check(owner)
+        return None
+
+    @property
+    def respondents_needed(self) -> int:
+        """How many more must answer before confidence can end a shared study that is running."""
+        if self.personal or self._endings.of_owner(None):
+            return 0
+        return self._endings.respondents_needed(None)
+
     def is_quick(self, respondent: str = "") -> bool:
-        """Whether `ask` would now return in about a millisecond."""
+        """Whether `ask` would now return in about a millisecond.
+
+        Args:
+            respondent: As for `ask`.
+        """
         return self._learners.is_quick(self._ledger.owner(respondent))
 
     def progress(self, respondent: str, answers_per_respondent: int | None = None) -> Progress:
@@ -277,7 +391,11 @@ class Study:
         return self._endings.progress(respondent, answers_per_respondent)
 
     def result_job(self, respondent: str | None = None) -> ResultJob:
-        """`result` as a picklable job, to run while the study goes on."""
+        """`result` as a picklable job, to run while the study goes on.
+
+        Args:
+            respondent: As for `result`.
+        """
         ledger = self._ledger
         if respondent is not None:
             checks.check_text("respondent", respondent)
@@ -302,7 +420,12 @@ class Study:
         return ResultJob(estimator, ids, feature_names, self.top, contributions, ended)
 
     def answer_rows(self, start: int = 0, stop: int | None = None) -> list[Answer]:
-        """A slice of `answers`, as plain rows."""
+        """A slice of `answers`, as plain rows.
+
+        Args:
+            start: The first answer's place, from 0.
+            stop: The place after the last. Without it, the slice runs to the end.
+        """
         ledger, rows = self._ledger, []
         for answer in ledger.answers[start:stop]:
             query = ledger.asked[answer.query_id].query
@@ -324,6 +447,30 @@ class Study:
     def _record(self, event: Event) -> None:
         self._ledger.record(event)
         self._learners.follow(event)
+
+    def _settle(self, owner: Owner, ending: Ending | None) -> None:
+        if ending is not None:
+            self._record(Settled(owner, ending))
+
+    def _check(self, owner: Owner) -> None:
+        # An answer must not be lost to a check that fails. A later answer brings another check.
+        with suppress(Error):
+            self._settle(owner, self._endings.verdict(owner))
+
+    def _change_crowd(self, change: Callable[[], None]) -> None:
+        was_settled = None in self._ledger.settled
+        with self._undone_on_failure():
+            change()
+            self._settle(None, self._endings.verdict_on_changed_crowd(was_settled))
+
+    @contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        log, length = self._ledger.log, len(self._ledger.log)
+        try:
+            yield
+        except BaseException:
+            self._rebuild(log[:length])
+            raise
 
     def _compose(self, respondent: str, now: float) -> Asked:
         ledger = self._ledger
@@ -356,4 +503,4 @@ class Study:
     def _set_excluded(self, respondent: str, excluded: bool) -> None:
         self._participant(respondent)
         if (respondent in self._ledger.excluded) != excluded:
-            self._record(ExclusionChanged(respondent, excluded))
+            self._change_crowd(partial(self._record, ExclusionChanged(respondent, excluded)))

@@ -100,11 +100,15 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     ENDING_CONFIDENCE: _Ending.ValueType  # 3
     """The confidence asked for was reached."""
     ENDING_RESPONDENT_SECONDS: _Ending.ValueType  # 4
-    """The respondent has given as much time as a study without limits asks of anyone."""
+    """The respondent had given 60 s for each item. Only in studies that version 0.1.0 stored."""
     ENDING_EXCLUDED: _Ending.ValueType  # 5
     """The owner has excluded the respondent."""
     ENDING_ANSWERS_PER_RESPONDENT: _Ending.ValueType  # 6
     """The respondent has given the page's `answers_per_respondent`. Only through the link."""
+    ENDING_CLOSE_ENOUGH: _Ending.ValueType  # 7
+    """No limit was given, and more answers would barely improve the pick."""
+    ENDING_RESPONDENT_ANSWERS: _Ending.ValueType  # 8
+    """No limit was given, and the respondent has given 20 answers and 5 more for each item."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """Why a study, or one respondent's part in it, has ended."""
@@ -118,11 +122,15 @@ ENDING_MAX_ANSWERS: Ending.ValueType  # 2
 ENDING_CONFIDENCE: Ending.ValueType  # 3
 """The confidence asked for was reached."""
 ENDING_RESPONDENT_SECONDS: Ending.ValueType  # 4
-"""The respondent has given as much time as a study without limits asks of anyone."""
+"""The respondent had given 60 s for each item. Only in studies that version 0.1.0 stored."""
 ENDING_EXCLUDED: Ending.ValueType  # 5
 """The owner has excluded the respondent."""
 ENDING_ANSWERS_PER_RESPONDENT: Ending.ValueType  # 6
 """The respondent has given the page's `answers_per_respondent`. Only through the link."""
+ENDING_CLOSE_ENOUGH: Ending.ValueType  # 7
+"""No limit was given, and more answers would barely improve the pick."""
+ENDING_RESPONDENT_ANSWERS: Ending.ValueType  # 8
+"""No limit was given, and the respondent has given 20 answers and 5 more for each item."""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 class _Link:
@@ -169,6 +177,7 @@ class Study(_message.Message):
     FEATURE_NAMES_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
+    RESPONDENTS_NEEDED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Made by the server."""
     form: Global___Form.ValueType
@@ -183,6 +192,8 @@ class Study(_message.Message):
     """The seed of its random draws."""
     item_count: _builtins.int
     """How many items it has."""
+    respondents_needed: _builtins.int
+    """How many more respondents must answer before confidence can end a shared study."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was created."""
@@ -228,10 +239,11 @@ class Study(_message.Message):
         feature_names: _abc.Iterable[_builtins.str] | None = ...,
         status: Global___Status | None = ...,
         links: Global___Links | None = ...,
+        respondents_needed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "limits", b"limits", "links", b"links", "method", b"method", "page", b"page", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "feature_names", b"feature_names", "form", b"form", "id", b"id", "item_count", b"item_count", "limits", b"limits", "links", b"links", "method", b"method", "page", b"page", "personal", b"personal", "rank_all", b"rank_all", "seed", b"seed", "status", b"status", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "feature_names", b"feature_names", "form", b"form", "id", b"id", "item_count", b"item_count", "limits", b"limits", "links", b"links", "method", b"method", "page", b"page", "personal", b"personal", "rank_all", b"rank_all", "respondents_needed", b"respondents_needed", "seed", b"seed", "status", b"status", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -328,7 +340,7 @@ Global___Item: _TypeAlias = Item  # noqa: Y015
 @_typing.final
 class Limits(_message.Message):
     """A study ends at the first limit that it reaches. With none given, Adaptive stops at 95%
-    confidence and GSE at 60 s per item.
+    confidence or when it is close enough, and GSE at 60 s per item.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -616,7 +628,7 @@ class Status(_message.Message):
     respondents: _builtins.int
     """How many respondents have done more than skip."""
     ended: Global___Ending.ValueType
-    """The limit that was reached, if any."""
+    """Why no more will be asked, if so. A study with one respondent has their ending."""
     @_builtins.property
     def seconds(self) -> _duration_pb2.Duration:
         """The sum of their measured times."""

@@ -60,12 +60,14 @@ async def submit_answer(
 
     async def tell(loaded: LoadedStudy) -> service_pb2.SubmitAnswerResponse:
         try:
-            loaded.study.tell(whole or request.query_id, choice, seconds)
+            finish = loaded.study.begin_tell(whole or request.query_id, choice, seconds)
         except Conflict:
             if through_link:
                 # The engine's message quotes the stored answer.
                 raise Conflict("this query was already answered; ask for the next") from None
             raise
+        if finish is not None:
+            await context.workers.in_thread(finish)
         respondent = (whole or loaded.study.query(request.query_id)).respondent
         query = None
         if request.want_next:

@@ -132,6 +132,7 @@ async def _describe(context: Context, study_id: str) -> study_pb2.Study:
             item_count=len(loaded.items),
             feature_names=loaded.spec.catalog.feature_names,
             status=mapping.status_to(study.status()),
+            respondents_needed=study.respondents_needed,
             links=_links(context, record) if context.caller.role is Role.OWNER else None,
         )
         message.create_time.FromMicroseconds(record.created_at)

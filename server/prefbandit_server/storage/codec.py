@@ -65,8 +65,8 @@ def encode(position: int, event: Event, key: RequestKey | None = None) -> Entry:
             kind, body = "asked", {"query": query.id, **sides, "at": at, "stage": stage}
         case Answered(query_id, _, choice, seconds):
             kind, body = "answered", {"query": query_id, "choice": choice, "seconds": seconds}
-        case Settled():
-            kind, body = "settled", {}
+        case Settled(_, ending):
+            kind, body = "settled", {"ending": ending}
         case LimitsChanged(limits):
             kind, body = "limits_changed", _limits_body(limits)
         case ItemsAdded(catalog):
@@ -93,7 +93,7 @@ def _event(entry: Entry, body: Body) -> Event:
         case "answered":
             return Answered(body["query"], respondent, body["choice"], body["seconds"])
         case "settled":
-            return Settled(entry.respondent)
+            return Settled(entry.respondent, body["ending"])
         case "limits_changed":
             return LimitsChanged(Limits(**body))
         case "items_added":

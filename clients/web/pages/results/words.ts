@@ -13,8 +13,10 @@ const STRENGTHS: [least: number, words: string][] = [
 
 const ENDINGS: Partial<Record<Ending, string>> = {
   [Ending.CONFIDENCE]: "Ended: confidence reached",
+  [Ending.CLOSE_ENOUGH]: "Ended: close enough",
   [Ending.BUDGET_SECONDS]: "Ended: time budget spent",
   [Ending.MAX_ANSWERS]: "Ended: answer limit reached",
+  [Ending.RESPONDENT_ANSWERS]: "Ended: one person’s answer limit reached",
   [Ending.RESPONDENT_SECONDS]: "Ended: time limit reached",
   [Ending.EXCLUDED]: "Excluded by the owner",
 };
@@ -55,10 +57,8 @@ function scopeOf({ study, result, person }: Snapshot): string {
   const people = result.respondents.filter(({ excluded }) => !excluded).length;
   const sample = count(people, "respondent");
   if (result.confidence === undefined) return `The answers of ${sample} are pooled.`;
-  const { confidence, minRespondents = 0 } = study.limits ?? {};
-  const waiting = !study.personal && !result.ended && confidence && people < minRespondents;
-  const early = waiting
-    ? ` It takes ${minRespondents} respondents to end the study on confidence.`
+  const early = study.respondentsNeeded
+    ? ` It takes ${count(study.respondentsNeeded, "more respondent")} to end the study on confidence.`
     : "";
   return `For the crowd that these ${sample} come from, allowing for differences of taste.${early}`;
 }

@@ -1,0 +1,78 @@
+"""Studies that version 0.1.0 stored keep their endings, on both databases."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+
+from prefbandit_client import connect
+from prefbandit_server import storage
+from prefbandit_server.run import running_server
+from support.rpc import Rpc
+from support.snapshot import snapshot
+
+DATABASES = Path(__file__).with_name("databases")
+ENDINGS = DATABASES / "endings/0.1.0.sqlite"
+
+
+def restore(released, db):
+    """Into PostgreSQL, the rows are copied to the tables that the released migration makes."""
+    if "://" not in db:
+        shutil.copy(released, db)
+        return
+    source = sa.create_engine(f"sqlite:///file:{released}?immutable=1&uri=true")
+    target = sa.create_engine(db.replace("://", "+psycopg://"), poolclass=sa.NullPool)
+    with source.connect() as old, target.begin() as new:
+        config = Config(attributes={"connection": new})
+        config.set_main_option(
+            "script_location", str(Path(storage.__file__).with_name("migrations"))
+        )
+        command.upgrade(config, "0001")
+        for name in ("studies", "entries", "images"):
+            table = sa.Table(name, sa.MetaData(), autoload_with=new)
+            if rows := old.execute(table.select()).mappings().all():
+                new.execute(table.insert(), rows)
+    source.dispose()
+
+
+@pytest.fixture
+def upgraded(db):
+    restore(ENDINGS, db)
+    with running_server(db, workers=1) as server, connect(server.address, server.token) as service:
+        yield service
+
+
+def test_every_kind_of_entry_opens_whole(db):
+    restore(DATABASES / "0.1.0.sqlite", db)
+    with running_server(db, workers=1) as server:
+        found = snapshot(Rpc(server.address, server.token))
+    assert found == json.loads((DATABASES / "0.1.0.json").read_text())
+
+
+def test_whoever_had_ended_stays_ended_and_the_others_go_on(upgraded):
+    expected = json.loads(ENDINGS.with_suffix(".json").read_text())
+    expected["many quick answers"][""] = "respondent_answers"
+    summaries = upgraded.studies()
+    assert [summary.title for summary in summaries] == list(expected)
+    for summary in summaries:
+        study = upgraded.study(summary.id)
+        assert summary.status == study.status(), summary.title
+        for name, ended in expected[summary.title].items():
+            assert study.status(name).ended == ended, (summary.title, name)
+            assert (study.ask(name) is None) == (ended is not None)
+
+
+def test_an_old_ending_lasts_until_a_limit_is_given_or_its_respondent_is_erased(upgraded):
+    studies = {summary.title: upgraded.study(summary.id) for summary in upgraded.studies()}
+    crowd, personal = studies["a crowd"], studies["personal"]
+    crowd.update(min_respondents=5)
+    crowd.include("cy")
+    assert crowd.status("ann").ended == crowd.status("cy").ended == "respondent_seconds"
+    crowd.update(max_answers=100)
+    assert crowd.ask("ann") is not None
+    personal.erase("ann")
+    assert personal.ask("ann") is not None
