@@ -16,6 +16,7 @@ from prefbandit.errors import (
 )
 from prefbandit.gse import GSE
 from prefbandit.settings import Limits
+from prefbandit.study.comparison import Comparison
 from prefbandit.study.events import Query
 from prefbandit.study.fitting import fit
 from prefbandit.study.items import Item
@@ -26,6 +27,7 @@ from prefbandit.study.study import Study
 __all__ = [
     "GSE",
     "Adaptive",
+    "Comparison",
     "Conflict",
     "Error",
     "InvalidInput",

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from prefbandit import InvalidInput, files
+from prefbandit import InvalidInput, Item, files
 from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import say
@@ -25,13 +25,17 @@ class AnswerOptions:
         for note in found.notes:
             say(note)
         answered = {*found.answers["left"], *found.answers["right"].dropna()}
-        if (features := self.item_files.read_features(answered)) is not None:
+        items: list[Item] = []
+        if (described := self.item_files.read_described(answered)) is not None:
             if found.features is not None:
                 raise InvalidInput("give --features or --left-features, not both")
-            found = replace(found, features=features)
+            found = replace(found, features=described.features)
+            items += described.items
         if self.items is not None:
-            found = replace(found, items=self.item_files.read_ids(self.items, answered))
-        return found
+            items += self.item_files.read_listed(self.items, answered)
+        # Of an item that both files have, the entry with a text stands.
+        by_id = {item.id: item for item in sorted(items, key=lambda item: bool(item.text))}
+        return replace(found, items=list(by_id.values()))
 
 
 def _build(items: Path | None, **values: Any) -> AnswerOptions:

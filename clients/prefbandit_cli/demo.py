@@ -15,7 +15,7 @@ from prefbandit_bench.tasks import seeded, study_seed
 from prefbandit_cli import output
 from prefbandit_cli.options import seed_option
 from prefbandit_cli.output import print_line
-from prefbandit_cli.results import headline, print_result
+from prefbandit_cli.results import headline, print_notes, print_result
 from prefbandit_client import Page, Service, connect, simulator
 
 _PAUSE_SECONDS = 0.2
@@ -87,6 +87,7 @@ def _watch(service: Service, seed: int) -> None:
     verdict = "That is" if problem.is_best(result.best) else f"That is wrong: {problem.best} is"
     print_line()
     print_line(f"{headline(result)}, after {result.answers} answers in {result.seconds:.0f} s.")
+    print_notes(result)
     print_line(f"{verdict} their favourite.")
 
 

@@ -8,7 +8,7 @@ import prefbandit as pb
 from prefbandit.settings import Top
 from prefbandit_cli.answer_options import AnswerOptions, answer_options
 from prefbandit_cli.output import print_json, say
-from prefbandit_cli.results import print_result, top_option
+from prefbandit_cli.results import print_comparison, print_result, top_option
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -22,6 +22,9 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
     help="Also draw the ranking in this .png, .svg or .pdf file.",
 )
 @top_option
+@click.option(
+    "--compare", nargs=2, metavar="A B", help="Print how item A stands against item B instead."
+)
 @click.option("--choices-only", is_flag=True, help="Ignore the times.")
 @click.option("--unweighted", is_flag=True, help="Don't weigh respondents by their engagement.")
 @answer_options
@@ -30,6 +33,7 @@ def command(
     as_json: bool,
     plot: Path | None,
     top: Top,
+    compare: tuple[str, str] | None,
     choices_only: bool,
     unweighted: bool,
     reading: AnswerOptions,
@@ -44,7 +48,9 @@ def command(
     found = reading.read(paths)
     method = pb.Adaptive(use_times=not choices_only, weigh_engagement=not unweighted)
     result = pb.fit(found.answers, found.features, items=found.items, top=top, method=method)
-    if as_json:
+    if compare:
+        print_comparison(result, *compare, as_json)
+    elif as_json:
         print_json(result.to_dict())
     else:
         print_result(result)

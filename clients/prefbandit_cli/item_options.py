@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from prefbandit import files
+from prefbandit import Item, files
 from prefbandit.files.cells import Mark
 from prefbandit.files.spelling import spelled_like
 from prefbandit_cli.options import option_set
@@ -35,17 +35,29 @@ class ItemOptions:
 
     def read_features(self, known: Iterable[str]) -> pd.DataFrame | None:
         """`known` are the ids in the main file."""
+        described = self.read_described(known)
+        return None if described is None else described.features
+
+    def read_described(self, known: Iterable[str]) -> files.ItemList | None:
+        """The items of `--features`, with their texts too."""
         if self.features is None:
             return None
         dialect = replace(self.dialect, sheet=None)
         found = _noted(files.read_features(self.features, dialect, id_column=self.id_column))
-        ids = spelled_like((item.id for item in found.items), known)
-        return pd.DataFrame(found.features).set_axis(ids)
+        items = _respelled(found, known)
+        features = pd.DataFrame(found.features).set_axis([item.id for item in items])
+        return replace(found, items=items, features=features)
 
-    def read_ids(self, path: Path, known: Iterable[str]) -> list[str]:
+    def read_listed(self, path: Path, known: Iterable[str]) -> tuple[Item, ...]:
+        """The items of a further file, without their images."""
         dialect = replace(self.dialect, sheet=None)
         found = files.read_items(path, dialect, id_column=self.id_column, images=False)
-        return spelled_like((item.id for item in _noted(found).items), known)
+        return _respelled(_noted(found), known)
+
+
+def _respelled(found: files.ItemList, known: Iterable[str]) -> tuple[Item, ...]:
+    ids = spelled_like((item.id for item in found.items), known)
+    return tuple(replace(item, id=name) for item, name in zip(found.items, ids, strict=True))
 
 
 def _noted(found: files.ItemList) -> files.ItemList:

@@ -16,9 +16,13 @@ _WINNER, _OTHER = "#d55e00", "#0072b2"
 def save_ranking_plot(result: Result, path: Path) -> None:
     ranking = result.ranking.head(_ITEMS_SHOWN)
     winners = result.top if len(result.top) < len(result.ranking) else (result.best,)
+    winners = winners if result.has_leader else ()
     colours = [_WINNER if item in winners else _OTHER for item in ranking.index]
     rows = range(len(ranking))
-    figure = Figure(figsize=(8, 1.4 + 0.26 * len(ranking)), layout="constrained")
+    notes = [line for note in result.notes for line in textwrap.wrap(printable(note), 110)]
+    figure = Figure(
+        figsize=(8, 1.4 + 0.26 * len(ranking) + 0.17 * len(notes)), layout="constrained"
+    )
     axes = figure.subplots()
     axes.hlines(rows, ranking["low"], ranking["high"], colors=colours, linewidth=2, alpha=0.5)
     axes.scatter(ranking["utility"], rows, c=colours, zorder=3)
@@ -31,6 +35,8 @@ def save_ranking_plot(result: Result, path: Path) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     title = textwrap.fill(printable(headline(result)), 80, max_lines=2)
     figure.suptitle(title, parse_math=False)
+    if notes:
+        figure.supxlabel("\n".join(notes), fontsize="small", parse_math=False)
     figure.savefig(path, dpi=150)
 
 

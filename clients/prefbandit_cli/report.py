@@ -117,7 +117,7 @@ def _read_study(study_id: str, server: ServerOptions) -> tuple[files.Recorded, s
                 notes.append(
                     "The ranking is the default method's, and may differ from the study's."
                 )
-            items = [item.id for item in study.list_items(images=False)]
+            items = study.list_items(images=False)
             found = files.Recorded(study.answers(), study.features, notes, items)
             return found, study.page.title or f"Study {study_id}"
     except (pb.NotFound, pb.Unavailable, pb.Unauthenticated) as error:

@@ -1,10 +1,12 @@
 """A result, for people."""
 
+from dataclasses import asdict
+
 import click
 
-from prefbandit import Result
+from prefbandit import Comparison, Result
 from prefbandit.settings import Top
-from prefbandit_cli.output import print_line, print_table
+from prefbandit_cli.output import print_json, print_line, print_table
 
 ENDINGS = {
     "budget_seconds": "its budget of seconds is spent",
@@ -16,6 +18,7 @@ ENDINGS = {
     "excluded": "the respondent is excluded",
 }
 _RESPONDENTS_SHOWN = 20
+_CONTENDERS_SHOWN = 8
 
 
 class TopType(click.ParamType[Top]):
@@ -40,12 +43,23 @@ def print_result(result: Result) -> None:
     print_line(headline(result))
     if result.answers:
         print_line(_basis(result))
-    if result.ended:
+    if result.ended and result.ended != "close_enough":  # That ending has a note.
         print_line(f"The study has ended: {ENDINGS[result.ended]}.")
+    if lead := result.lead:
+        print_line(_duel(result.best, result.ranking.index[1], lead))
+    winners = 1 if len(result.top) == len(result.ranking) else len(result.top)
+    if result.has_leader and (rivals := result.contenders[winners:]):
+        more = len(rivals) - _CONTENDERS_SHOWN
+        named = ", ".join(rivals[:_CONTENDERS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        print_line(f"Still in contention: {named}.")
+    print_notes(result)
     print_line()
     ranking = result.ranking.dropna(axis="columns", how="all")
-    rows = [(rank, *row) for rank, row in enumerate(ranking.itertuples(), start=1)]
-    print_table(["rank", "item", *ranking.columns], rows)
+    if result.has_leader:
+        rows = [(rank, *row) for rank, row in enumerate(ranking.itertuples(), start=1)]
+        print_table(["rank", "item", *ranking.columns], rows)
+    else:
+        print_table(["item", *ranking.columns], ranking.sort_index().itertuples())
     if result.weights is not None:
         print_line()
         print_table(["feature", "weight"], result.weights.items())
@@ -54,19 +68,50 @@ def print_result(result: Result) -> None:
         _print_respondents(result)
 
 
+def print_notes(result: Result) -> None:
+    for note in result.notes:
+        print_line(f"Note: {note}")
+
+
+def print_comparison(result: Result, first: str, second: str, as_json: bool) -> None:
+    comparison = result.compare(first, second)
+    if as_json:
+        names = {"first": first, "second": second}
+        print_json(names | asdict(comparison) | {"notes": list(result.notes)})
+        return
+    print_line(f"The chance that {first} is the better is {_percent(comparison.probability)}.")
+    print_line(_duel(first, second, comparison))
+    print_notes(result)
+
+
 def headline(result: Result) -> str:
     if not result.answers:
         return "No answers yet."
-    if len(result.top) == 1:
-        claim, sure_of = f"Best: {result.best}", ""
-    elif len(result.top) == len(result.ranking):
-        claim, sure_of = f"Best: {result.best}", " in the whole order"
-    else:
-        claim, sure_of = f"Best {len(result.top)}: {', '.join(result.top)}", ""
-    if result.confidence is None:
+    if not result.has_leader:
+        return "No leader yet."
+    claim, confidence = f"Best: {result.best}", result.confidence
+    if 1 < len(result.top) < len(result.ranking):
+        claim = f"Best {len(result.top)}: {', '.join(result.top)}"
+    if confidence is None:
         return claim
-    percent = "over 99.9%" if result.confidence > 0.999 else f"{result.confidence:.1%}"
-    return f"{claim} (confidence {percent}{sure_of})"
+    if result.pairwise_accuracy is None:
+        return f"{claim} (confidence {_percent(confidence)})"
+    # On a long list the whole order is never exactly right, however good the ranking.
+    whole = f"; confidence {_percent(confidence)} in the whole order" if confidence >= 0.01 else ""
+    return f"{claim} (about {result.pairwise_accuracy:.0%} of pairs in the right order{whole})"
+
+
+def _percent(probability: float) -> str:
+    if probability < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
+
+
+def _duel(first: str, second: str, comparison: Comparison) -> str:
+    return (
+        f"Against {second}, {first} should win {comparison.win_rate:.0%} of duels: the gap is "
+        f"{comparison.gap:z.2f} (95% interval {comparison.low:z.2f} to {comparison.high:z.2f})."
+    )
 
 
 def _basis(result: Result) -> str:

@@ -18,7 +18,7 @@ from prefbandit_cli.bench._suite import data_option
 from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.options import seed_option
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
-from prefbandit_cli.results import ENDINGS, headline
+from prefbandit_cli.results import ENDINGS, headline, print_notes
 from prefbandit_cli.study import common
 from prefbandit_client import Page, RemoteStudy, simulator
 
@@ -172,7 +172,7 @@ def _problem_of(study: RemoteStudy, own: ProblemOptions, rng: Generator) -> Prob
 
 def _report(study: RemoteStudy, problem: Problem, people: list[Person], as_json: bool) -> None:
     result, truth = study.result(), problem.logit_utilities
-    right = problem.is_best(result.best)
+    right = result.has_leader and problem.is_best(result.best)
     kinds = {person.name: person.kind for person in people}
     if as_json:
         true = {"best": problem.best, "utilities": truth, "kinds": kinds}
@@ -182,9 +182,11 @@ def _report(study: RemoteStudy, problem: Problem, people: list[Person], as_json:
         return
     output.print_line(f"Study:  {study.id}")
     output.print_line(f"True:   Best: {problem.best}")
-    output.print_line(f"Found:  {headline(result)}, which is {'right' if right else 'wrong'}")
+    verdict = f", which is {'right' if right else 'wrong'}" if result.has_leader else ""
+    output.print_line(f"Found:  {headline(result)}{verdict}")
     ending = f"; it ended because {ENDINGS[result.ended]}" if result.ended else ""
     output.print_line(f"It took {result.answers:,} answers and {result.seconds:,.0f} s{ending}.")
+    print_notes(result)
     output.print_line()
     ranking = result.ranking.dropna(axis="columns", how="all")
     ranking.insert(0, "true", ranking.index.map(truth))
@@ -202,7 +204,8 @@ def _report_each(study: RemoteStudy, people: list[Person], as_json: bool) -> Non
     for person in people:
         result = study.result(person.name)
         favourite = max(person.utilities, key=person.utilities.__getitem__)
-        rows.append((person.name, favourite, result.best, result.confidence, result.answers))
+        found = result.best if result.has_leader else None
+        rows.append((person.name, favourite, found, result.confidence, result.answers))
     if as_json:
         records = [dict(zip(header, row, strict=True)) for row in rows]
         output.print_json({"study": study.id, "respondents": records})

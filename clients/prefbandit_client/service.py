@@ -49,10 +49,14 @@ def connect(
 ) -> "Service":
     """A server's studies. Nothing is sent before the first call.
 
-    Without `address`: PREFBANDIT_SERVER, then 127.0.0.1:50051. Without `token`: PREFBANDIT_TOKEN,
-    then the one that this user's server saved, which goes to that server alone. TLS is used with
-    a `ca_file` and beyond this machine; only `tls=False` sends a token further in the clear.
-    `timeout` bounds each call, its retries included.
+    Args:
+        address: HOST:PORT. By default PREFBANDIT_SERVER, and then 127.0.0.1:50051.
+        token: By default PREFBANDIT_TOKEN, and then the one that this user's server saved, which
+            goes to that server alone.
+        tls: By default it is used with a `ca_file`, and beyond this machine. Only False sends a
+            token further in the clear.
+        ca_file: A PEM file of the authority to trust, in place of the public ones.
+        timeout: The most seconds that a call may take, its retries included.
     """
     where = Address.parse(address or os.environ.get(ADDRESS_VARIABLE) or DEFAULT_ADDRESS)
     if token is None:
@@ -96,7 +100,11 @@ class Service:
         seed: int = 0,
         page: Page | None = None,
     ) -> RemoteStudy:
-        """Takes the arguments of `pb.Study`, and what the study's pages show."""
+        """Create a study on the server. It takes the arguments of `pb.Study`, and one more.
+
+        Args:
+            page: What the study's pages show.
+        """
         limits = pb.Limits(budget_seconds, max_answers, confidence, min_respondents)
         method = DEFAULT_METHOD if method is None else method
         # The engine checks the arguments here, so that a refusal is the very same as a local one.
@@ -109,6 +117,11 @@ class Service:
         return RemoteStudy(self._transport, created.id, spec.form, spec.personal)
 
     def study(self, study_id: str) -> RemoteStudy:
+        """Find a study again.
+
+        Args:
+            study_id: Its `id`.
+        """
         request = rpc.GetPageRequest(study_id=checks.check_text("study_id", study_id))
         found = self._transport.call("GetPage", request)
         return RemoteStudy(self._transport, study_id, mapping.form_from(found.form), found.personal)

@@ -27,7 +27,10 @@ _LISTING_TRIES = 3
 
 
 class RemoteStudy:
-    """The calls of `pb.Study`, with links and pages. Every property asks the server."""
+    """The calls of `pb.Study`, with links and pages. Every property asks the server.
+
+    Arguments are as `pb.Study` documents them, except where they are described here.
+    """
 
     def __init__(self, transport: Transport, study_id: str, form: Form, personal: bool) -> None:
         self._transport = transport
@@ -106,7 +109,8 @@ class RemoteStudy:
 
     def result(self, respondent: str | None = None) -> pb.Result:
         """What the answers so far say. In a personal study, `respondent` says whose."""
-        return mapping.result_from(self._call("GetResult", respondent=_whose(respondent)).result)
+        whose = _whose(respondent)
+        return mapping.result_from(self._call("GetResult", respondent=whose, with_errors=True))
 
     def answers(self) -> pd.DataFrame:
         """Every answer, oldest first: respondent, left, right, choice, seconds, query, excluded."""
@@ -123,7 +127,11 @@ class RemoteStudy:
         return mapping.query_from(self._call("GetQuery", query_id=query_id).query)
 
     def list_items(self, *, images: bool = True) -> tuple[pb.Item, ...]:
-        """`items`; without `images`, uploaded ones are left on the server."""
+        """The study's `items`.
+
+        Args:
+            images: Whether to download the images that were uploaded.
+        """
         return self._catalog(features=False, images=images).items
 
     def update(
@@ -135,7 +143,15 @@ class RemoteStudy:
         min_respondents: int | None = None,
         page: Page | None = None,
     ) -> None:
-        """Change the limits and page settings named, and keep the others."""
+        """Change the limits and page settings named, and keep the others.
+
+        Args:
+            budget_seconds: As for `pb.Study`.
+            max_answers: As for `pb.Study`.
+            confidence: As for `pb.Study`.
+            min_respondents: As for `pb.Study`.
+            page: The page settings to change. Those that are None in it stay as they are.
+        """
         named = asdict(pb.Limits(budget_seconds, max_answers, confidence))
         named["min_respondents"] = (
             None
@@ -170,7 +186,11 @@ class RemoteStudy:
         self._call("EraseRespondent", removes=True, respondent=respondent)
 
     def replace_token(self, link: Literal["respondent", "results"]) -> str:
-        """Give a link a new token, and return the new link. The old one stops working at once."""
+        """Give a link a new token, and return the new link. The old one stops working at once.
+
+        Args:
+            link: Which of the study's two.
+        """
         checks.check_option("link", link, tuple(_LINKS))
         links: study_pb2.Links = self._call("ReplaceToken", link=_LINKS[link]).links
         return links.respondent_url if link == "respondent" else links.results_url

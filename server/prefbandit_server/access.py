@@ -21,7 +21,10 @@ ID = re.compile("[0-9a-f]{16}")
 _LINK_TOKEN = re.compile(rf"({ID.pattern})\.[\w-]{{32}}", re.ASCII)
 _LINKS_KEPT = 10_000
 # Their responses are large. Results have a queue of their own, since they may wait for a fit.
-_BULK_METHODS = (("GetImage", "ListItems", "ListAnswers"), ("GetResult", "GetHistory"))
+_BULK_METHODS = (
+    ("GetImage", "ListItems", "ListAnswers"),
+    ("GetResult", "CompareItems", "GetHistory"),
+)
 
 
 class Role(enum.Enum):

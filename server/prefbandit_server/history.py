@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from prefbandit import Study
+from prefbandit import Result, Study
 from prefbandit.study.events import Answered, Asked, Event, ExclusionChanged, Settled
-from prefbandit.study.result import ResultJob
+from prefbandit.study.result_job import ResultJob
 from prefbandit.study.spec import Spec
 from prefbandit_api import mapping
 from prefbandit_api.v1 import result_pb2, service_pb2
@@ -49,20 +50,31 @@ def points_at(
         if isinstance(event, Answered):
             answers += 1
             if answers in counts:
-                points[answers] = point_of(result_message(study.result_job(respondent)))
+                points[answers] = point_of(study.result(respondent))
     return points
 
 
-def result_message(job: ResultJob) -> result_pb2.Result:
-    return mapping.result_to(job())
+class Snapshot(NamedTuple):
+    """A result, and its messages, which take too long to make on an event loop."""
+
+    result: Result
+    message: result_pb2.Result
+    errors: result_pb2.UtilityErrors | None
 
 
-def point_of(result: result_pb2.Result) -> result_pb2.HistoryPoint:
+def snapshot(job: ResultJob) -> Snapshot:
+    result = job()
+    return Snapshot(result, mapping.result_to(result), mapping.errors_to(result.errors))
+
+
+def point_of(result: Result) -> result_pb2.HistoryPoint:
     return result_pb2.HistoryPoint(
         answers=result.answers,
-        seconds=result.seconds,
+        seconds=mapping.seconds_to(result.seconds),
         best=result.best,
-        confidence=result.confidence if result.HasField("confidence") else None,
+        confidence=result.confidence,
+        has_leader=result.has_leader,
+        pairwise_accuracy=result.pairwise_accuracy,
     )
 
 

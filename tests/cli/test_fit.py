@@ -41,9 +41,40 @@ def test_tables_show_the_winner_the_ranking_and_engagement():
     assert (code, err) == (0, "")
     assert lines[0] == f"Best: tea (confidence {fitted()['confidence']:.1%})"
     assert "2 respondents" in lines[1]
-    assert [line.split()[1] for line in lines[4:7]] == ["tea", "milk", "gin"]
-    assert "engagement" in lines[8]
-    assert {line.split()[0] for line in lines[9:]} == {"ann", "bob"}
+    assert lines[2].startswith(f"Against milk, tea should win {fitted()['lead']['win_rate']:.0%}")
+    _, ranking, people = (block.splitlines() for block in out.split("\n\n"))
+    assert [line.split()[1] for line in ranking[1:]] == ["tea", "milk", "gin"]
+    assert "engagement" in people[0]
+    assert {line.split()[0] for line in people[1:]} == {"ann", "bob"}
+
+
+def test_a_full_ranking_is_given_as_a_share_of_pairs():
+    share = fitted(top="all")["pairwise_accuracy"]
+    assert f"about {share:.0%} of pairs" in run("fit", "answers.csv", "--top", "all").out
+
+
+def test_two_items_are_compared():
+    found = run("fit", "answers.csv", "--compare", "tea", "milk", "--json").json()
+    assert found == {"first": "tea", "second": "milk", "notes": [], **fitted()["lead"]}
+    assert "'rum'" in run("fit", "answers.csv", "--compare", "tea", "rum").refusal()
+
+
+def test_ties_alone_announce_no_leader():
+    Path("ties.csv").write_text("left,right,choice\na,b,tie\nb,c,tie\n")
+    out = run("fit", "ties.csv", "--plot", "ties.svg").out
+    assert out.startswith("No leader yet.")
+    assert "Best" not in out
+    for shown in (out, Path("ties.svg").read_text()):
+        assert "the answers set no item apart" in shown
+
+
+@pytest.mark.parametrize("option", ["--items", "--features"])
+def test_the_texts_of_items_reach_the_fit(option, monkeypatch):
+    Path("items.csv").write_text("item,text,warm\ntea,A pot of tea,1\nmilk,,0.5\ngin,,0\n")
+    fit, given = pb.fit, []
+    monkeypatch.setattr(pb, "fit", lambda *a, **k: given.extend(k["items"]) or fit(*a, **k))
+    assert run("fit", "answers.csv", option, "items.csv", "--json").json()["best"] == "tea"
+    assert pb.Item("tea", "A pot of tea") in given
 
 
 def test_options_name_columns_codes_and_rows():

@@ -1,5 +1,7 @@
 """What a result says, and what it follows from."""
 
+from dataclasses import astuple
+
 import pandas as pd
 import pytest
 
@@ -16,6 +18,71 @@ def test_before_any_answer_every_item_is_ranked_and_nothing_is_claimed(make):
     assert result.confidence is None or result.confidence < 0.35
     assert result.respondents.empty
     assert list(study.answers().columns[:5]) == ["respondent", "left", "right", "choice", "seconds"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "reason"),
+    [([], "no answers"), (["skip"] * 3, "skipped"), (["tie", "skip", "tie"], "no item apart")],
+)
+def test_without_a_preference_there_is_no_leader(make, choices, reason):
+    study = make(ITEMS)
+    for choice in choices:
+        study.tell(study.ask(), choice, 1)
+    result = study.result()
+    assert (result.has_leader, result.lead) == (False, None)
+    assert result.contenders == tuple(result.ranking.index)
+    assert "no leader" in result.notes[0]
+    assert reason in result.notes[0]
+    assert "best=" not in repr(result)
+
+
+def test_a_strangers_skip_does_not_make_a_crowd(make):
+    study = make(ITEMS, max_answers=100)
+    answer(study, 6)
+    study.tell(study.ask("stranger"), "skip")
+    assert study.result().scope == pb.fit(study.answers()).scope == "person"
+
+
+def test_a_comparison_belongs_to_its_result(adaptive):
+    study = adaptive(ITEMS, FEATURES, max_answers=100)
+    answer(study, 10)
+    result, fitted = study.result(), pb.fit(study.answers(), FEATURES)
+    answer(study, 10, taste=CONTRARY)
+    found, utility = result.compare("tea", "water"), result.ranking.utility
+    assert astuple(found) == pytest.approx(astuple(fitted.compare("tea", "water")), abs=1e-6)
+    assert found.low < found.gap == utility["tea"] - utility["water"] < found.high
+    assert min(found.probability, found.win_rate) > 0.5
+    assert result.lead == result.compare(*result.ranking.index[:2])
+    assert (result.has_leader, result.notes) == (True, ())
+    with pytest.raises(pb.NotFound, match="'gin'"):
+        result.compare("tea", "gin")
+    with pytest.raises(pb.InvalidInput, match="first"):
+        result.compare(["tea"], "water")
+
+
+@pytest.mark.parametrize("top", [1, 2, "all"])
+def test_contenders_are_those_that_the_last_winner_does_not_surely_beat(adaptive, top):
+    study = adaptive(ITEMS, top=top, max_answers=100)
+    sizes = []
+    for count in (2, 6, 40):
+        answer(study, count)
+        result = study.result()
+        ranked, winners = list(result.ranking.index), 2 if top == 2 else 1
+        last, others = ranked[winners - 1], ranked[winners:]
+        close = [item for item in others if result.compare(last, item).probability < 0.95]
+        assert result.contenders == (*ranked[:winners], *close)
+        assert (result.pairwise_accuracy is None) == (top != "all")
+        sizes.append(len(result.contenders))
+    assert sizes[0] > sizes[-1]
+
+
+def test_gse_names_its_winner_and_compares_nothing(gse):
+    study = gse(ITEMS, budget_seconds=40)
+    answer(study)
+    result = study.result()
+    assert (result.contenders, result.lead, result.notes) == (("tea",), None, ())
+    with pytest.raises(pb.Unsupported, match="Adaptive"):
+        result.compare("tea", "water")
 
 
 def test_a_study_shows_its_arguments(create):

@@ -65,7 +65,7 @@ class Twins(RuleBasedStateMachine):
         local, remote = outcome(call, self.local), outcome(call, self.remote)
         if isinstance(local, pb.Result):
             assert_same_estimate(local, remote)
-            assert local.ended == remote.ended
+            assert (local.ended, local.notes) == (remote.ended, remote.notes)
         elif isinstance(local, pd.DataFrame):
             pd.testing.assert_frame_equal(local, remote, check_exact=True)
         else:

@@ -33,7 +33,8 @@ class CountingLearner(Learner):
 
     def estimator(self):
         errors = Errors(np.zeros((3, 0)), np.full(3, 0.2))
-        return lambda: Estimate(np.arange(3), np.array([1.0, 0.9, -2.0]), errors=errors)
+        utility, diagnostics = np.array([1.0, 0.9, -2.0]), {"converged": float(self.seen > 1)}
+        return lambda: Estimate(np.arange(3), utility, errors=errors, diagnostics=diagnostics)
 
     def is_quick(self):
         return False
@@ -58,6 +59,19 @@ def test_close_enough_ends_a_study_and_survives_storage():
     for each in (study, restarted):
         assert (each.status().ended, each.result().ended) == ("close_enough",) * 2
         assert each.ask() is None
+        assert each.result().contenders == ("a", "b")
+        assert each.result().notes[-1].endswith("Too close to call: 'a' and 'b'.")
+
+
+@pytest.mark.parametrize(
+    ("top", "words"), [("all", "call: 'a' against 'b'."), (2, "barely improve the result.")]
+)
+def test_the_note_names_only_what_the_goal_leaves_open(top, words):
+    assert tell(make(top=top), "", "", "", "").result().notes[-1].endswith(words)
+
+
+def test_a_fit_that_did_not_converge_says_so():
+    assert "did not converge" in tell(make(), "").result().notes[0]
 
 
 def test_close_enough_stands_until_a_limit_is_given():

@@ -56,11 +56,38 @@ def test_a_result_is_strict_json():
         (ANSWERS.assign(seconds=[1, 1, np.inf]), "row 2: seconds must be a finite"),
         (ANSWERS.assign(right="tea"), "row 0: 'tea' is on both sides"),
         (ANSWERS.assign(left=None), "row 0: left is empty"),
+        (ANSWERS.assign(seconds=[1, True, 1]), "row 1: seconds must be a finite"),
+        (ANSWERS.assign(left=["tea", np.ones(2), "tea"]), "row 1: left must be a string"),
+        (ANSWERS.assign(excluded=[0, 1, 2]), "row 2: excluded must be True or False"),
     ],
 )
 def test_bad_answers_are_named(answers, message):
     with pytest.raises(pb.InvalidInput, match=message):
         pb.fit(answers)
+
+
+def test_the_first_bad_row_of_a_long_table_is_named_whatever_its_column():
+    answers = pd.concat([ANSWERS] * 5_000, ignore_index=True)
+    answers.loc[12_345, "seconds"] = -1
+    answers.loc[12_346, "left"] = None
+    with pytest.raises(pb.InvalidInput, match="row 12345: seconds"):
+        pb.fit(answers)
+
+
+def test_the_learner_is_shown_texts_and_every_row_in_order():
+    seen = []
+
+    class Watched(pb.Adaptive):
+        def start(self, brief, given, run):
+            learner = super().start(brief, given, run)
+            observe = learner.observe
+            learner.observe = lambda row: (seen.append(row[:3]), observe(row))
+            seen.append(brief.characters.tolist())
+            return learner
+
+    answers = ANSWERS.assign(choice=["left", "skip", "right"], respondent=["z", "a", "z"])
+    pb.fit(answers, items=[pb.Item("tea", "x" * 500)], method=Watched())
+    assert seen == [[5, 6, 500], (2, 1, 1), (0, 2, None), (2, 0, -1)]
 
 
 def test_an_answered_item_needs_its_features():

@@ -11,7 +11,7 @@ ALLOWED = {
     "respondent_token": {"GetPage", "GetImage", "NextQuery", "SubmitAnswer"},
     "results_token": {
         *("GetPage", "GetImage", "GetStudy", "ListItems", "GetQuery", "GetStatus"),
-        *("GetResult", "GetHistory", "ListAnswers"),
+        *("GetResult", "CompareItems", "GetHistory", "ListAnswers"),
     },
 }
 

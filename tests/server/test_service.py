@@ -235,3 +235,18 @@ def test_the_histogram_holds_every_time_despite_an_outlier(rpc):
     assert filled == {0: 1, 0.3: 2, 1.2: 1, 2.0: 1, 2.1: 1}
     assert not history.times[-1].HasField("high")
     assert (mapping.seconds_from(history.median_seconds), history.untimed_answers) == (0.75, 1)
+
+
+def test_items_are_compared_without_their_errors_crossing_the_wire(rpc):
+    study = rpc.create()
+    rpc.answer(study.id, count=6)
+    reader = rpc.using(study.links.results_token)
+    response = reader.GetResult(study_id=study.id)
+    assert not response.HasField("errors")
+    first, second = (row.item for row in response.result.ranking[:2])
+    compared = reader.CompareItems(study_id=study.id, first=first, second=second)
+    assert compared.comparison == response.result.lead
+    assert compared.comparison.gap > 0
+    assert "'gin'" in refused(
+        "NOT_FOUND", reader.CompareItems, study_id=study.id, first=first, second="gin"
+    )

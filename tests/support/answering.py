@@ -26,11 +26,12 @@ def answer(study, count=10_000, respondent="", taste=TASTE):
 def assert_same_estimate(one, other, tolerance=1e-6):
     assert (one.best, one.top, one.scope) == (other.best, other.top, other.scope)
     assert (one.answers, one.seconds) == (other.answers, other.seconds)
+    assert (one.has_leader, one.contenders) == (other.has_leader, other.contenders)
     tables = [
         (one.ranking, other.ranking),
         (one.respondents, other.respondents),
         (pd.DataFrame(one.weights), pd.DataFrame(other.weights)),
-        tuple(pd.DataFrame([r.confidence], dtype=float) for r in (one, other)),
+        tuple(pd.DataFrame([r.confidence, r.pairwise_accuracy], dtype=float) for r in (one, other)),
     ]
     for first, second in tables:
         pd.testing.assert_frame_equal(first, second, rtol=tolerance, atol=tolerance)

@@ -76,7 +76,7 @@ def test_markup_stays_text_on_the_page_and_in_the_csv(create, visit):
     ("settings", "words"),
     [
         ({"top": 2}, "chance that these are the best 2"),
-        ({"top": "all"}, "chance that the whole order is exactly right"),
+        ({"top": "all"}, "of pairs are expected to be in the right order"),
         ({"method": pb.GSE(solver="fast")}, "can’t say how sure it is"),
     ],
 )
@@ -86,10 +86,25 @@ def test_the_words_suit_the_goal_and_the_method(create, visit, settings, words):
     expect(region(visit(study.results_url), "Summary")).to_contain_text(words)
 
 
-def test_skips_alone_name_no_leader(create, visit):
+@pytest.mark.parametrize(("choice", "reason"), [("skip", "skipped"), ("tie", "no item apart")])
+def test_skips_or_ties_alone_name_no_leader(create, visit, choice, reason):
     study = create()
-    study.tell(study.ask(), "skip")
-    expect_heading(visit(study.results_url), "No leader yet")
+    study.tell(study.ask(), choice)
+    page = visit(study.results_url)
+    expect_heading(page, "No leader yet")
+    expect(page.get_by_role("list", name="Notes")).to_contain_text(reason)
+    check_accessible(page)
+
+
+def test_it_names_the_contenders_and_how_many_more_must_answer(create, visit):
+    study = create(["a", "b", "c"])
+    answer(study, "ann", 1)
+    answer(study, "bob", 1)
+    result = study.result()
+    summary = region(visit(study.results_url), "Summary")
+    expect(summary).to_contain_text(f"Still in contention: {', '.join(result.contenders[1:])}.")
+    expect(summary).to_contain_text(f"win {result.lead.win_rate:.0%} of duels")
+    expect(summary).to_contain_text("It takes 8 more respondents")
 
 
 @pytest.mark.parametrize("method", [pb.Adaptive(), pb.GSE(solver="fast")], ids=["adaptive", "gse"])

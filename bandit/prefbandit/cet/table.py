@@ -6,7 +6,7 @@ import pandas as pd
 from prefbandit import checks
 from prefbandit.errors import InvalidInput
 from prefbandit.study.answers import answer_table
-from prefbandit.study.fitting import checked_rows
+from prefbandit.study.rows import checked_rows
 
 NOTHING_ID = ""
 """The other side of a yes/no query. No item has this id."""

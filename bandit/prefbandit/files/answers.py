@@ -16,6 +16,7 @@ from prefbandit.files.rows import Columns, RowReader
 from prefbandit.files.spelling import Lookalikes, unified
 from prefbandit.files.table import Dialect, Source, find_table, listed
 from prefbandit.study.answers import Answer, answer_table
+from prefbandit.study.items import Item
 
 _LONGEST_USUAL_SECONDS = 200
 
@@ -27,8 +28,8 @@ class Recorded:
     """By item, where the layout describes each side by its features."""
     notes: list[str]
     """What was left out or assumed, for the user to see."""
-    items: list[str] | None = None
-    """Further items to rank, answered or not."""
+    items: Sequence[Item] | None = None
+    """Items to rank, answered or not, with any texts that people read."""
 
 
 def read_answers(
@@ -167,6 +168,7 @@ def _with_even_sides(answers: list[Answer]) -> list[Answer]:
     """Put half of each respondent's winners on the right, whatever the order of the rows.
 
     The file does not say where they stood. All on the left would look like blind clicking.
+    The rows stay in their order, from which the model learns practice and memory.
     """
     evened = list(answers)
     keys = [(a.respondent, a.left, a.right, a.seconds or 0.0) for a in answers]

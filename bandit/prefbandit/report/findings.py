@@ -8,8 +8,8 @@ from scipy.stats import norm
 
 from prefbandit.cet.table import NOTHING_ID, choice_table
 from prefbandit.study.answers import answer_table
-from prefbandit.study.fitting import checked_rows
 from prefbandit.study.result import Result
+from prefbandit.study.rows import checked_rows
 
 VERDICTS = ("blind", "doubtful", "unclear", "probably engaged", "engaged")
 

@@ -16,8 +16,10 @@ from prefbandit.cet.table import choice_table
 from prefbandit.errors import InvalidInput
 from prefbandit.report import figures, findings
 from prefbandit.study.answers import answer_table
-from prefbandit.study.fitting import checked_rows, fit
+from prefbandit.study.fitting import fit
+from prefbandit.study.items import Item
 from prefbandit.study.result import Result
+from prefbandit.study.rows import checked_rows
 
 _MIN_PAIR_ANSWERS = 5
 _MIN_OWN_ANSWERS = 5
@@ -32,7 +34,7 @@ def render(
     answers: pd.DataFrame,
     features: pd.DataFrame | None = None,
     *,
-    items: list[str] | None = None,
+    items: Sequence[str | Item] | None = None,
     title: str = "Answers",
     groups: Mapping[str, str] | None = None,
     models: Sequence[cet.Draws] = (),
@@ -40,8 +42,15 @@ def render(
 ) -> str:
     """The report as HTML, from what `pb.fit` takes.
 
-    `groups` names each respondent's known group, to hold the segments against. `models` are from
-    `cet.sample` on the same answers; of one that has not converged, only that is shown.
+    Args:
+        answers: As for `pb.fit`.
+        features: As for `pb.fit`.
+        items: As for `pb.fit`.
+        title: Heads the page.
+        groups: Each respondent's known group, to hold the segments against.
+        models: From `cet.sample` on the same answers. Of one that has not converged, only that
+            is shown.
+        notes: What was left out or assumed when the answers were read.
     """
     rows = answer_table(checked_rows(answers))
     counted, choices = rows[~rows["excluded"]], choice_table(answers)

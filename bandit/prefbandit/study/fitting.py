@@ -1,120 +1,102 @@
 """The adaptive method's estimate from answers that were recorded elsewhere."""
 
-import math
-from collections.abc import Iterator
-from typing import cast
+from collections.abc import Iterable
+from itertools import compress
 
 import pandas as pd
 
-from prefbandit import checks
 from prefbandit.adaptive import Adaptive
 from prefbandit.errors import InvalidInput, Unsupported
 from prefbandit.method import run_here
-from prefbandit.settings import CHOICES, Choice, Form, Limits, Top
-from prefbandit.study.answers import Answer
+from prefbandit.settings import Form, Limits, Top
 from prefbandit.study.items import Catalog, Item
+from prefbandit.study.notes import Counted
 from prefbandit.study.numbering import Numbering
-from prefbandit.study.result import Contribution, Result, ResultJob
+from prefbandit.study.result import Result
+from prefbandit.study.result_job import Contribution, ResultJob
+from prefbandit.study.rows import Columns, checked_columns, checked_id
 
 
 def fit(
     answers: pd.DataFrame,
     features: pd.DataFrame | None = None,
     *,
-    items: "list[str] | tuple[str | Item, ...] | None" = None,
+    items: Iterable[str | Item] | None = None,
     top: Top = 1,
     method: Adaptive | None = None,
 ) -> Result:
-    """Estimate from a table with columns left, right, choice, seconds and respondent.
+    """Estimate from a table of answers, as a study with the same answers and arguments would.
 
-    Only `left` and `choice` are needed; a row without `right` is a yes/no answer. Rows whose
-    `excluded` is true don't count. Every row of `features` and every one of `items` is ranked,
-    answered or not.
+    Args:
+        answers: Has the columns left and choice, and may have right, seconds, respondent and
+            excluded. A row without `right` is a yes/no answer. Each respondent's rows are in the
+            order in which they were answered.
+        features: Numbers that describe the items, indexed by id. Every row is ranked.
+        items: Ids or `Item`s to rank, answered or not. Give `Item`s if people read their texts,
+            since a text's length bears on an answer's time.
+        top: How many winners the confidence is of, or "all" for the whole order.
+        method: `Adaptive` with other options than its defaults.
+
+    Raises:
+        InvalidInput: An argument is wrong. Of bad rows, the first is named.
     """
     if not isinstance(method, Adaptive | None):
         raise Unsupported("method: fit takes pb.Adaptive(); GSE estimates only within a study")
-    rows = list(checked_rows(answers))
-    form: Form = "yes_no" if any(row.right is None for row in rows) else "pair"
+    return _job(checked_columns(answers), features, items, top, method or Adaptive())()
+
+
+def _job(
+    rows: Columns,
+    features: pd.DataFrame | None,
+    items: Iterable[str | Item] | None,
+    top: Top,
+    method: Adaptive,
+) -> ResultJob:
+    """The rows and the learner are freed on return, before the estimate needs the memory."""
+    form: Form = "yes_no" if None in rows.right else "pair"
     numbering = Numbering(_catalog(rows, features, items), form, top)
-    learner = (method or Adaptive()).start(numbering.brief, Limits(), run_here)
-    by_respondent: dict[str, list[Answer]] = {}
-    for row in rows:
-        by_respondent.setdefault(row.respondent, []).append(row)
-        if not row.excluded:
-            learner.observe(
-                numbering.observation(row.left, row.right, row.choice, row.seconds, row.respondent)
-            )
-    contributions = []
-    for name, own in by_respondent.items():
-        counted = [row for row in own if not row.excluded] or own
-        seconds = round(math.fsum(row.seconds or 0.0 for row in counted), 9)
-        contributions.append(Contribution(name, len(counted), seconds, counted[0].excluded))
-    names = (numbering.ids, numbering.feature_names)
-    return ResultJob(learner.estimator(), *names, numbering.brief.top, contributions, None)()
+    learner = method.start(numbering.brief, Limits(), run_here)
+    every = map(
+        numbering.observation, rows.left, rows.right, rows.choice, rows.seconds, rows.respondent
+    )
+    observations = list(compress(every, (not excluded for excluded in rows.excluded)))
+    for observation in observations:
+        learner.observe(observation)
+    names, counted = (numbering.ids, numbering.feature_names), Counted.of(observations)
+    return ResultJob(
+        learner.estimator(), *names, numbering.brief.top, _contributions(rows), counted, None
+    )
 
 
-def _catalog(rows: list[Answer], features: pd.DataFrame | None, items: object) -> Catalog:
-    ids = {item for row in rows for item in (row.left, row.right) if item is not None}
-    if items is not None:
-        ids.update(Catalog.of(cast("list[str]", items)).ids)
+def _catalog(
+    rows: Columns, features: pd.DataFrame | None, items: Iterable[str | Item] | None
+) -> Catalog:
+    ids = {*rows.left, *filter(None, rows.right)}
+    given = {} if items is None else {item.id: item for item in Catalog.of(items).items}
+    ids.update(given)
     if isinstance(features, pd.DataFrame):
-        features = features.set_axis([_id("features: an id", item) for item in features.index])
+        features = features.set_axis([checked_id("features: an id", i) for i in features.index])
         ids.update(features.index)
     if not ids:
         raise InvalidInput("answers is empty; pass items= to rank items that have no answers yet")
-    return Catalog.of(sorted(ids), features)
+    return Catalog.of([given.get(item, item) for item in sorted(ids)], features)
 
 
-def checked_rows(table: pd.DataFrame) -> Iterator[Answer]:
-    if not isinstance(table, pd.DataFrame):
-        raise InvalidInput("answers must be a pandas DataFrame, such as study.answers()")
-    columns = [_column(table, name) for name in Answer._fields if name != "query"]
-    for label, *cells in zip(table.index, *columns, strict=True):
-        try:
-            yield _checked_row(*cells)
-        except InvalidInput as error:
-            raise type(error)(f"answers, row {label}: {error}") from None
-
-
-def _column(table: pd.DataFrame, name: str) -> list[object]:
-    """The column of this name in any letter case, with None for its missing values."""
-    found = [n for n, title in enumerate(table.columns) if str(title).strip().lower() == name]
-    if len(found) > 1:
-        raise InvalidInput(f"answers has {len(found)} columns named {name!r}; keep one")
-    if not found:
-        if name in ("left", "choice"):
-            raise InvalidInput(f"answers has no column {name!r}, only {list(table.columns)}")
-        return [None] * len(table)
-    column = table.iloc[:, found[0]]
-    return column.astype(object).where(column.notna(), None).tolist()
-
-
-def _checked_row(
-    respondent: object,
-    left: object,
-    right: object,
-    choice: object,
-    seconds: object,
-    excluded: object,
-) -> Answer:
-    left_id = _id("left", left)
-    right_id = None if right in (None, "") else _id("right", right)
-    if left_id == right_id:
-        raise InvalidInput(f"{left_id!r} is on both sides; a pair needs two items")
-    field = "choice without a right item" if right_id is None else "choice"
-    word = choice.strip().lower() if isinstance(choice, str) else choice
-    checks.check_option(field, word, CHOICES["yes_no" if right_id is None else "pair"])
-    if excluded not in (None, True, False):
-        raise InvalidInput(f"excluded must be True or False, not {excluded!r}")
-    name = "" if respondent in (None, "") else _id("respondent", respondent)
-    time = checks.check_seconds(seconds)
-    return Answer(name, left_id, right_id, cast("Choice", word), time, "", bool(excluded))
-
-
-def _id(field: str, value: object) -> str:
-    """Whole numbers pass as ids, since that is how pandas reads a column of them."""
-    if isinstance(value, int | float) and math.isfinite(value) and value == int(value):
-        return str(int(value))
-    if value in (None, ""):
-        raise InvalidInput(f"{field} is empty")
-    return checks.check_text(field, value)
+def _contributions(rows: Columns) -> list[Contribution]:
+    """Of each respondent's rows, those that count, or else all the excluded ones."""
+    table = pd.DataFrame(
+        {
+            "respondent": pd.Series(rows.respondent, dtype=object),
+            "excluded": pd.Series(rows.excluded, dtype=bool),
+            "seconds": pd.Series(rows.seconds, dtype=float),
+            "chose": pd.Series(rows.choice, dtype=object) != "skip",
+        }
+    )
+    groups = table.groupby(["respondent", "excluded"]).agg(
+        answers=("chose", "size"), seconds=("seconds", "sum"), chose=("chose", "any")
+    )
+    kept = groups.reset_index().drop_duplicates("respondent")
+    return [
+        Contribution(name, answers, round(seconds, 9), excluded, chose)
+        for name, excluded, answers, seconds, chose in kept.itertuples(index=False)
+    ]

@@ -30,9 +30,11 @@ from prefbandit.study.events import (
 from prefbandit.study.items import Catalog, Item
 from prefbandit.study.learners import Learners
 from prefbandit.study.ledger import Ledger, Owner, Participant
+from prefbandit.study.notes import Counted
 from prefbandit.study.numbering import Numbering
 from prefbandit.study.progress import Endings, Progress, Status
-from prefbandit.study.result import Contribution, Result, ResultJob
+from prefbandit.study.result import Result
+from prefbandit.study.result_job import Contribution, ResultJob
 from prefbandit.study.spec import DEFAULT_METHOD, Spec
 
 QUERY_LIFETIME_SECONDS = 600.0
@@ -410,14 +412,18 @@ class Study:
             raise InvalidInput("respondent: say whose result you want in this personal study")
         names = ledger.participants if respondent is None else [respondent]
         contributions = [
-            Contribution(name, tally.answers, tally.seconds, name in ledger.excluded)
+            Contribution(
+                name, tally.answers, tally.seconds, name in ledger.excluded, bool(tally.choosers)
+            )
             for name in names
             if (tally := ledger.tally(name)).answers
         ]
         estimator = self._learners.of(respondent).estimator()
         ids, feature_names = ledger.numbering.ids, ledger.numbering.feature_names
         ended = self._endings.status(respondent).ended
-        return ResultJob(estimator, ids, feature_names, self.top, contributions, ended)
+        history = ledger.counted_history(respondent)
+        counted = Counted.of([ledger.observation(e) for e in history if isinstance(e, Answered)])
+        return ResultJob(estimator, ids, feature_names, self.top, contributions, counted, ended)
 
     def answer_rows(self, start: int = 0, stop: int | None = None) -> list[Answer]:
         """A slice of `answers`, as plain rows.

@@ -14,6 +14,7 @@ for _subcommand in (
     create.create,
     show.list_studies,
     show.show,
+    show.compare,
     export.export,
     change.update,
     change.add_items,

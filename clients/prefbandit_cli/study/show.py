@@ -1,4 +1,4 @@
-"""`prefbandit study list` and `show`."""
+"""`prefbandit study list`, `show` and `compare`."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,7 +8,7 @@ import click
 import prefbandit as pb
 from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.output import print_json, print_line, print_table, say
-from prefbandit_cli.results import print_result
+from prefbandit_cli.results import print_comparison, print_result
 from prefbandit_cli.study import common
 from prefbandit_client import RemoteStudy
 
@@ -68,3 +68,16 @@ def show(study: RemoteStudy, respondent: str | None, as_json: bool) -> None:
         common.print_links(links)
     print_line()
     print_result(result)
+
+
+@click.command()
+@common.on_study
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@click.option("--respondent", help="In a personal study, whose taste to go by.")
+@common.json_option
+def compare(
+    study: RemoteStudy, first: str, second: str, respondent: str | None, as_json: bool
+) -> None:
+    """Show how item A stands against item B."""
+    print_comparison(study.result(respondent), first, second, as_json)

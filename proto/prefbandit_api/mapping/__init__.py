@@ -10,7 +10,7 @@ from prefbandit_api.mapping.answers import (
     status_to,
 )
 from prefbandit_api.mapping.items import catalog_from, item_from, item_to, items_to
-from prefbandit_api.mapping.results import result_from, result_to
+from prefbandit_api.mapping.results import comparison_to, errors_to, result_from, result_to
 from prefbandit_api.mapping.scalars import (
     choice_from,
     choice_to,
@@ -40,8 +40,10 @@ __all__ = [
     "catalog_from",
     "choice_from",
     "choice_to",
+    "comparison_to",
     "ending_from",
     "ending_to",
+    "errors_to",
     "form_from",
     "form_to",
     "item_from",

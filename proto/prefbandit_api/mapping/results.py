@@ -2,26 +2,32 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from google.protobuf.message import Message
 
-from prefbandit import Result
+from prefbandit import Comparison, Result
+from prefbandit.method import Errors
 from prefbandit.study.result import RESPONDENT_COLUMNS
 from prefbandit_api.mapping.scalars import ending_from, ending_to, seconds_from, seconds_to
-from prefbandit_api.v1 import result_pb2
+from prefbandit_api.v1 import result_pb2, service_pb2
 
 _RANKING_COLUMNS = ["utility", "low", "high", "p_best"]
 
 
 def result_to(result: Result) -> result_pb2.Result:
     weights = {} if result.weights is None else result.weights.to_dict()
+    # A flag for each item, since a second list of ids could double the size of the message.
+    ranking = result.ranking.assign(contender=result.ranking.index.isin(result.contenders))
+    lead = result.lead
     return result_pb2.Result(
         best=result.best,
         top=result.top,
         confidence=result.confidence,
-        ranking=[result_pb2.RankedItem(**row) for row in _rows(result.ranking)],
+        ranking=[result_pb2.RankedItem(**row) for row in _rows(ranking)],
         weights=[result_pb2.Weight(feature=str(name), weight=w) for name, w in weights.items()],
         respondents=[
             result_pb2.Respondent(seconds=seconds_to(row.pop("seconds")), **row)
@@ -32,10 +38,27 @@ def result_to(result: Result) -> result_pb2.Result:
         answers=result.answers,
         seconds=seconds_to(result.seconds),
         diagnostics=result.diagnostics,
+        has_leader=result.has_leader,
+        notes=result.notes,
+        pairwise_accuracy=result.pairwise_accuracy,
+        lead=None if lead is None else comparison_to(lead),
     )
 
 
-def result_from(result: result_pb2.Result) -> Result:
+def comparison_to(comparison: Comparison) -> result_pb2.Comparison:
+    return result_pb2.Comparison(**asdict(comparison))
+
+
+def errors_to(errors: Errors | None) -> result_pb2.UtilityErrors | None:
+    if errors is None:
+        return None
+    return result_pb2.UtilityErrors(
+        loadings=errors.loadings.ravel().tolist(), own_sd=errors.own_sd.tolist()
+    )
+
+
+def result_from(response: service_pb2.GetResultResponse) -> Result:
+    result = response.result
     items = pd.Index([row.item for row in result.ranking], name="item")
     ranking = [_numbers(row, _RANKING_COLUMNS) for row in result.ranking]
     weights = None
@@ -44,7 +67,13 @@ def result_from(result: result_pb2.Result) -> Result:
         weights = pd.Series([row.weight for row in result.weights], index=features, name="weight")
     return Result(
         best=result.best,
+        has_leader=result.has_leader,
         top=tuple(result.top),
+        contenders=tuple(row.item for row in result.ranking if row.contender),
+        pairwise_accuracy=result.pairwise_accuracy
+        if result.HasField("pairwise_accuracy")
+        else None,
+        notes=tuple(result.notes),
         confidence=result.confidence if result.HasField("confidence") else None,
         ranking=pd.DataFrame(ranking, index=items, columns=_RANKING_COLUMNS),
         weights=weights,
@@ -54,7 +83,13 @@ def result_from(result: result_pb2.Result) -> Result:
         answers=result.answers,
         seconds=seconds_from(result.seconds),
         diagnostics=dict(sorted(result.diagnostics.items())),
+        errors=_errors(response.errors) if response.HasField("errors") else None,
     )
+
+
+def _errors(errors: result_pb2.UtilityErrors) -> Errors:
+    own_sd = np.array(errors.own_sd[:])
+    return Errors(np.array(errors.loadings[:]).reshape(len(own_sd), -1), own_sd)
 
 
 def _respondents(people: Sequence[result_pb2.Respondent]) -> pd.DataFrame:

@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from prefbandit_api.v1 import study_pb2 as prefbandit__api_dot_v1_dot_study__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eprefbandit_api/v1/result.proto\x12\x11prefbandit_api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dprefbandit_api/v1/study.proto\"\xe0\x03\n\x06Result\x12\x0c\n\x04\x62\x65st\x18\x01 \x01(\t\x12\x0b\n\x03top\x18\x02 \x03(\t\x12\x17\n\nconfidence\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12.\n\x07ranking\x18\x04 \x03(\x0b\x32\x1d.prefbandit_api.v1.RankedItem\x12*\n\x07weights\x18\x05 \x03(\x0b\x32\x19.prefbandit_api.v1.Weight\x12\x32\n\x0brespondents\x18\x06 \x03(\x0b\x32\x1d.prefbandit_api.v1.Respondent\x12\'\n\x05scope\x18\x07 \x01(\x0e\x32\x18.prefbandit_api.v1.Scope\x12(\n\x05\x65nded\x18\x08 \x01(\x0e\x32\x19.prefbandit_api.v1.Ending\x12\x0f\n\x07\x61nswers\x18\t \x01(\x05\x12*\n\x07seconds\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12?\n\x0b\x64iagnostics\x18\x0b \x03(\x0b\x32*.prefbandit_api.v1.Result.DiagnosticsEntry\x1a\x32\n\x10\x44iagnosticsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\r\n\x0b_confidence\"\x92\x01\n\nRankedItem\x12\x0c\n\x04item\x18\x01 \x01(\t\x12\x14\n\x07utility\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03low\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04high\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06p_best\x18\x05 \x01(\x01H\x03\x88\x01\x01\x42\n\n\x08_utilityB\x06\n\x04_lowB\x07\n\x05_highB\t\n\x07_p_best\")\n\x06Weight\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\"\xf9\x01\n\nRespondent\x12\x12\n\nrespondent\x18\x01 \x01(\t\x12\x0f\n\x07\x61nswers\x18\x02 \x01(\x05\x12*\n\x07seconds\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\nengagement\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0e\x65ngagement_low\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0f\x65ngagement_high\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x08\x65xcluded\x18\x07 \x01(\x08\x42\r\n\x0b_engagementB\x11\n\x0f_engagement_lowB\x12\n\x10_engagement_high\"\x81\x01\n\x0cHistoryPoint\x12\x0f\n\x07\x61nswers\x18\x01 \x01(\x05\x12*\n\x07seconds\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04\x62\x65st\x18\x03 \x01(\t\x12\x17\n\nconfidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"k\n\x07TimeBin\x12&\n\x03low\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x04high\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x61nswers\x18\x03 \x01(\x05*A\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_PERSON\x10\x01\x12\x0f\n\x0bSCOPE_CROWD\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eprefbandit_api/v1/result.proto\x12\x11prefbandit_api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dprefbandit_api/v1/study.proto\"\xe6\x04\n\x06Result\x12\x0c\n\x04\x62\x65st\x18\x01 \x01(\t\x12\x0b\n\x03top\x18\x02 \x03(\t\x12\x17\n\nconfidence\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12.\n\x07ranking\x18\x04 \x03(\x0b\x32\x1d.prefbandit_api.v1.RankedItem\x12*\n\x07weights\x18\x05 \x03(\x0b\x32\x19.prefbandit_api.v1.Weight\x12\x32\n\x0brespondents\x18\x06 \x03(\x0b\x32\x1d.prefbandit_api.v1.Respondent\x12\'\n\x05scope\x18\x07 \x01(\x0e\x32\x18.prefbandit_api.v1.Scope\x12(\n\x05\x65nded\x18\x08 \x01(\x0e\x32\x19.prefbandit_api.v1.Ending\x12\x0f\n\x07\x61nswers\x18\t \x01(\x05\x12*\n\x07seconds\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12?\n\x0b\x64iagnostics\x18\x0b \x03(\x0b\x32*.prefbandit_api.v1.Result.DiagnosticsEntry\x12\x12\n\nhas_leader\x18\x0c \x01(\x08\x12\r\n\x05notes\x18\r \x03(\t\x12\x1e\n\x11pairwise_accuracy\x18\x0e \x01(\x01H\x01\x88\x01\x01\x12+\n\x04lead\x18\x0f \x01(\x0b\x32\x1d.prefbandit_api.v1.Comparison\x1a\x32\n\x10\x44iagnosticsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\r\n\x0b_confidenceB\x14\n\x12_pairwise_accuracy\"[\n\nComparison\x12\x0b\n\x03gap\x18\x01 \x01(\x01\x12\x0b\n\x03low\x18\x02 \x01(\x01\x12\x0c\n\x04high\x18\x03 \x01(\x01\x12\x13\n\x0bprobability\x18\x04 \x01(\x01\x12\x10\n\x08win_rate\x18\x05 \x01(\x01\"1\n\rUtilityErrors\x12\x10\n\x08loadings\x18\x01 \x03(\x01\x12\x0e\n\x06own_sd\x18\x02 \x03(\x01\"\xa5\x01\n\nRankedItem\x12\x0c\n\x04item\x18\x01 \x01(\t\x12\x14\n\x07utility\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03low\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04high\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06p_best\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\tcontender\x18\x06 \x01(\x08\x42\n\n\x08_utilityB\x06\n\x04_lowB\x07\n\x05_highB\t\n\x07_p_best\")\n\x06Weight\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\"\xf9\x01\n\nRespondent\x12\x12\n\nrespondent\x18\x01 \x01(\t\x12\x0f\n\x07\x61nswers\x18\x02 \x01(\x05\x12*\n\x07seconds\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\nengagement\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0e\x65ngagement_low\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0f\x65ngagement_high\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x08\x65xcluded\x18\x07 \x01(\x08\x42\r\n\x0b_engagementB\x11\n\x0f_engagement_lowB\x12\n\x10_engagement_high\"\xcb\x01\n\x0cHistoryPoint\x12\x0f\n\x07\x61nswers\x18\x01 \x01(\x05\x12*\n\x07seconds\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04\x62\x65st\x18\x03 \x01(\t\x12\x17\n\nconfidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nhas_leader\x18\x05 \x01(\x08\x12\x1e\n\x11pairwise_accuracy\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\r\n\x0b_confidenceB\x14\n\x12_pairwise_accuracy\"k\n\x07TimeBin\x12&\n\x03low\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x04high\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x61nswers\x18\x03 \x01(\x05*A\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_PERSON\x10\x01\x12\x0f\n\x0bSCOPE_CROWD\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RESULT_DIAGNOSTICSENTRY']._loaded_options = None
   _globals['_RESULT_DIAGNOSTICSENTRY']._serialized_options = b'8\001'
-  _globals['_SCOPE']._serialized_start=1284
-  _globals['_SCOPE']._serialized_end=1349
+  _globals['_SCOPE']._serialized_start=1655
+  _globals['_SCOPE']._serialized_end=1720
   _globals['_RESULT']._serialized_start=117
-  _globals['_RESULT']._serialized_end=597
-  _globals['_RESULT_DIAGNOSTICSENTRY']._serialized_start=532
-  _globals['_RESULT_DIAGNOSTICSENTRY']._serialized_end=582
-  _globals['_RANKEDITEM']._serialized_start=600
-  _globals['_RANKEDITEM']._serialized_end=746
-  _globals['_WEIGHT']._serialized_start=748
-  _globals['_WEIGHT']._serialized_end=789
-  _globals['_RESPONDENT']._serialized_start=792
-  _globals['_RESPONDENT']._serialized_end=1041
-  _globals['_HISTORYPOINT']._serialized_start=1044
-  _globals['_HISTORYPOINT']._serialized_end=1173
-  _globals['_TIMEBIN']._serialized_start=1175
-  _globals['_TIMEBIN']._serialized_end=1282
+  _globals['_RESULT']._serialized_end=731
+  _globals['_RESULT_DIAGNOSTICSENTRY']._serialized_start=644
+  _globals['_RESULT_DIAGNOSTICSENTRY']._serialized_end=694
+  _globals['_COMPARISON']._serialized_start=733
+  _globals['_COMPARISON']._serialized_end=824
+  _globals['_UTILITYERRORS']._serialized_start=826
+  _globals['_UTILITYERRORS']._serialized_end=875
+  _globals['_RANKEDITEM']._serialized_start=878
+  _globals['_RANKEDITEM']._serialized_end=1043
+  _globals['_WEIGHT']._serialized_start=1045
+  _globals['_WEIGHT']._serialized_end=1086
+  _globals['_RESPONDENT']._serialized_start=1089
+  _globals['_RESPONDENT']._serialized_end=1338
+  _globals['_HISTORYPOINT']._serialized_start=1341
+  _globals['_HISTORYPOINT']._serialized_end=1544
+  _globals['_TIMEBIN']._serialized_start=1546
+  _globals['_TIMEBIN']._serialized_end=1653
 # @@protoc_insertion_point(module_scope)

@@ -82,16 +82,24 @@ class Result(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     DIAGNOSTICS_FIELD_NUMBER: _builtins.int
+    HAS_LEADER_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    PAIRWISE_ACCURACY_FIELD_NUMBER: _builtins.int
+    LEAD_FIELD_NUMBER: _builtins.int
     best: _builtins.str
-    """The id of the best item."""
+    """The id of the best item. It is arbitrary unless `has_leader`."""
     confidence: _builtins.float
     """The probability that the winners are right. Absent under GSE, which makes no such claim."""
     scope: Global___Scope.ValueType
     """Whose taste this is."""
     ended: _study_pb2.Ending.ValueType
-    """The limit that ended the study, if any."""
+    """Why the study ended, if it has."""
     answers: _builtins.int
     """The answers that count."""
+    has_leader: _builtins.bool
+    """False while the answers set no item apart, as with only ties, only skips or none."""
+    pairwise_accuracy: _builtins.float
+    """With `rank_all`, the expected share of pairs that are in the right order."""
     @_builtins.property
     def top(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The winners asked for, best first: one, `top`, or every item."""
@@ -116,6 +124,14 @@ class Result(_message.Message):
     def diagnostics(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """What the method learned besides utilities."""
 
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a reader must know, in plain sentences. Show them wherever the result is shown."""
+
+    @_builtins.property
+    def lead(self) -> Global___Comparison:
+        """The best item against the runner-up. Absent without a leader, and under GSE."""
+
     def __init__(
         self,
         *,
@@ -130,16 +146,95 @@ class Result(_message.Message):
         answers: _builtins.int = ...,
         seconds: _duration_pb2.Duration | None = ...,
         diagnostics: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        has_leader: _builtins.bool = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        pairwise_accuracy: _builtins.float | None = ...,
+        lead: Global___Comparison | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "confidence", b"confidence", "seconds", b"seconds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_pairwise_accuracy", b"_pairwise_accuracy", "confidence", b"confidence", "lead", b"lead", "pairwise_accuracy", b"pairwise_accuracy", "seconds", b"seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "answers", b"answers", "best", b"best", "confidence", b"confidence", "diagnostics", b"diagnostics", "ended", b"ended", "ranking", b"ranking", "respondents", b"respondents", "scope", b"scope", "seconds", b"seconds", "top", b"top", "weights", b"weights"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_pairwise_accuracy", b"_pairwise_accuracy", "answers", b"answers", "best", b"best", "confidence", b"confidence", "diagnostics", b"diagnostics", "ended", b"ended", "has_leader", b"has_leader", "lead", b"lead", "notes", b"notes", "pairwise_accuracy", b"pairwise_accuracy", "ranking", b"ranking", "respondents", b"respondents", "scope", b"scope", "seconds", b"seconds", "top", b"top", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__pairwise_accuracy: _TypeAlias = _typing.Literal["pairwise_accuracy"]  # noqa: Y015
+    _WhichOneofArgType__pairwise_accuracy: _TypeAlias = _typing.Literal["_pairwise_accuracy", b"_pairwise_accuracy"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pairwise_accuracy) -> _WhichOneofReturnType__pairwise_accuracy | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """One item against another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAP_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    WIN_RATE_FIELD_NUMBER: _builtins.int
+    gap: _builtins.float
+    """The first's utility minus the second's."""
+    low: _builtins.float
+    """The lower end of the gap's 95% interval."""
+    high: _builtins.float
+    """The upper end of that interval."""
+    probability: _builtins.float
+    """The probability that the first is the better."""
+    win_rate: _builtins.float
+    """The share of attentive answers that the first is expected to win against the second."""
+    def __init__(
+        self,
+        *,
+        gap: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        probability: _builtins.float = ...,
+        win_rate: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gap", b"gap", "high", b"high", "low", b"low", "probability", b"probability", "win_rate", b"win_rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
+
+@_typing.final
+class UtilityErrors(_message.Message):
+    """The joint Gaussian error of a result's utilities, with items in the order of its ranking. The
+    covariance is L × transpose(L), plus the square of `own_sd` on the diagonal.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOADINGS_FIELD_NUMBER: _builtins.int
+    OWN_SD_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def loadings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The matrix L, row after row, with a row for each item. It may have no columns."""
+
+    @_builtins.property
+    def own_sd(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each item, the standard deviation of the error that it shares with no other."""
+
+    def __init__(
+        self,
+        *,
+        loadings: _abc.Iterable[_builtins.float] | None = ...,
+        own_sd: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["loadings", b"loadings", "own_sd", b"own_sd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UtilityErrors: _TypeAlias = UtilityErrors  # noqa: Y015
 
 @_typing.final
 class RankedItem(_message.Message):
@@ -152,6 +247,7 @@ class RankedItem(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     P_BEST_FIELD_NUMBER: _builtins.int
+    CONTENDER_FIELD_NUMBER: _builtins.int
     item: _builtins.str
     """The item's id."""
     utility: _builtins.float
@@ -162,6 +258,10 @@ class RankedItem(_message.Message):
     """The upper end of that interval."""
     p_best: _builtins.float
     """The probability that it is the best."""
+    contender: _builtins.bool
+    """Whether it is the best item or can't yet be told from it. With `top`, whether it is a winner
+    or can't yet be told from the last of them.
+    """
     def __init__(
         self,
         *,
@@ -170,10 +270,11 @@ class RankedItem(_message.Message):
         low: _builtins.float | None = ...,
         high: _builtins.float | None = ...,
         p_best: _builtins.float | None = ...,
+        contender: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_p_best", b"_p_best", "_utility", b"_utility", "high", b"high", "low", b"low", "p_best", b"p_best", "utility", b"utility"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_p_best", b"_p_best", "_utility", b"_utility", "high", b"high", "item", b"item", "low", b"low", "p_best", b"p_best", "utility", b"utility"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_p_best", b"_p_best", "_utility", b"_utility", "contender", b"contender", "high", b"high", "item", b"item", "low", b"low", "p_best", b"p_best", "utility", b"utility"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
@@ -289,12 +390,18 @@ class HistoryPoint(_message.Message):
     SECONDS_FIELD_NUMBER: _builtins.int
     BEST_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
+    HAS_LEADER_FIELD_NUMBER: _builtins.int
+    PAIRWISE_ACCURACY_FIELD_NUMBER: _builtins.int
     answers: _builtins.int
     """The answers that counted then."""
     best: _builtins.str
-    """The id of the item that led."""
+    """The id of the item that led. It is arbitrary unless `has_leader`."""
     confidence: _builtins.float
     """The confidence then. Absent under GSE."""
+    has_leader: _builtins.bool
+    """As in Result."""
+    pairwise_accuracy: _builtins.float
+    """As in Result."""
     @_builtins.property
     def seconds(self) -> _duration_pb2.Duration:
         """The sum of their measured times."""
@@ -306,14 +413,21 @@ class HistoryPoint(_message.Message):
         seconds: _duration_pb2.Duration | None = ...,
         best: _builtins.str = ...,
         confidence: _builtins.float | None = ...,
+        has_leader: _builtins.bool = ...,
+        pairwise_accuracy: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "confidence", b"confidence", "seconds", b"seconds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_pairwise_accuracy", b"_pairwise_accuracy", "confidence", b"confidence", "pairwise_accuracy", b"pairwise_accuracy", "seconds", b"seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "answers", b"answers", "best", b"best", "confidence", b"confidence", "seconds", b"seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_pairwise_accuracy", b"_pairwise_accuracy", "answers", b"answers", "best", b"best", "confidence", b"confidence", "has_leader", b"has_leader", "pairwise_accuracy", b"pairwise_accuracy", "seconds", b"seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__pairwise_accuracy: _TypeAlias = _typing.Literal["pairwise_accuracy"]  # noqa: Y015
+    _WhichOneofArgType__pairwise_accuracy: _TypeAlias = _typing.Literal["_pairwise_accuracy", b"_pairwise_accuracy"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pairwise_accuracy) -> _WhichOneofReturnType__pairwise_accuracy | None: ...
 
 Global___HistoryPoint: _TypeAlias = HistoryPoint  # noqa: Y015
 

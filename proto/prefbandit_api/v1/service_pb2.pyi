@@ -868,19 +868,23 @@ class GetResultRequest(_message.Message):
 
     STUDY_ID_FIELD_NUMBER: _builtins.int
     RESPONDENT_FIELD_NUMBER: _builtins.int
+    WITH_ERRORS_FIELD_NUMBER: _builtins.int
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
     """In a personal study, whose."""
+    with_errors: _builtins.bool
+    """Whether to fill in `errors`, which adds up to 1.5 MB."""
     def __init__(
         self,
         *,
         study_id: _builtins.str = ...,
         respondent: _builtins.str | None = ...,
+        with_errors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_respondent", b"_respondent", "respondent", b"respondent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_respondent", b"_respondent", "respondent", b"respondent", "study_id", b"study_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_respondent", b"_respondent", "respondent", b"respondent", "study_id", b"study_id", "with_errors", b"with_errors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__respondent: _TypeAlias = _typing.Literal["respondent"]  # noqa: Y015
     _WhichOneofArgType__respondent: _TypeAlias = _typing.Literal["_respondent", b"_respondent"]  # noqa: Y015
@@ -895,22 +899,88 @@ class GetResultResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESULT_FIELD_NUMBER: _builtins.int
+    ERRORS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def result(self) -> _result_pb2.Result:
         """The result."""
+
+    @_builtins.property
+    def errors(self) -> _result_pb2.UtilityErrors:
+        """With `with_errors`, what it takes to compare any items of this very result. Absent under GSE."""
 
     def __init__(
         self,
         *,
         result: _result_pb2.Result | None = ...,
+        errors: _result_pb2.UtilityErrors | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["errors", b"errors", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["errors", b"errors", "result", b"result"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetResultResponse: _TypeAlias = GetResultResponse  # noqa: Y015
+
+@_typing.final
+class CompareItemsRequest(_message.Message):
+    """The request of CompareItems."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    RESPONDENT_FIELD_NUMBER: _builtins.int
+    study_id: _builtins.str
+    """The study's id."""
+    first: _builtins.str
+    """An item's id. The gap is positive if this item is liked more."""
+    second: _builtins.str
+    """Another item's id."""
+    respondent: _builtins.str
+    """In a personal study, whose taste to go by."""
+    def __init__(
+        self,
+        *,
+        study_id: _builtins.str = ...,
+        first: _builtins.str = ...,
+        second: _builtins.str = ...,
+        respondent: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_respondent", b"_respondent", "respondent", b"respondent"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_respondent", b"_respondent", "first", b"first", "respondent", b"respondent", "second", b"second", "study_id", b"study_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__respondent: _TypeAlias = _typing.Literal["respondent"]  # noqa: Y015
+    _WhichOneofArgType__respondent: _TypeAlias = _typing.Literal["_respondent", b"_respondent"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__respondent) -> _WhichOneofReturnType__respondent | None: ...
+
+Global___CompareItemsRequest: _TypeAlias = CompareItemsRequest  # noqa: Y015
+
+@_typing.final
+class CompareItemsResponse(_message.Message):
+    """The response of CompareItems."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparison(self) -> _result_pb2.Comparison:
+        """The first against the second."""
+
+    def __init__(
+        self,
+        *,
+        comparison: _result_pb2.Comparison | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareItemsResponse: _TypeAlias = CompareItemsResponse  # noqa: Y015
 
 @_typing.final
 class GetHistoryRequest(_message.Message):

@@ -112,6 +112,11 @@ class StudyServiceStub:
                 request_serializer=prefbandit__api_dot_v1_dot_service__pb2.GetResultRequest.SerializeToString,
                 response_deserializer=prefbandit__api_dot_v1_dot_service__pb2.GetResultResponse.FromString,
                 _registered_method=True)
+        self.CompareItems = channel.unary_unary(
+                '/prefbandit_api.v1.StudyService/CompareItems',
+                request_serializer=prefbandit__api_dot_v1_dot_service__pb2.CompareItemsRequest.SerializeToString,
+                response_deserializer=prefbandit__api_dot_v1_dot_service__pb2.CompareItemsResponse.FromString,
+                _registered_method=True)
         self.GetHistory = channel.unary_unary(
                 '/prefbandit_api.v1.StudyService/GetHistory',
                 request_serializer=prefbandit__api_dot_v1_dot_service__pb2.GetHistoryRequest.SerializeToString,
@@ -259,6 +264,14 @@ class StudyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareItems(self, request, context):
+        """Returns how one item stands against another in the present result. GSE refuses. Owner or
+        results token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetHistory(self, request, context):
         """Returns confidence against time spent, and the distribution of response times. Both leave out
         excluded respondents. Owner or results token.
@@ -380,6 +393,11 @@ def add_StudyServiceServicer_to_server(servicer, server):
                     servicer.GetResult,
                     request_deserializer=prefbandit__api_dot_v1_dot_service__pb2.GetResultRequest.FromString,
                     response_serializer=prefbandit__api_dot_v1_dot_service__pb2.GetResultResponse.SerializeToString,
+            ),
+            'CompareItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareItems,
+                    request_deserializer=prefbandit__api_dot_v1_dot_service__pb2.CompareItemsRequest.FromString,
+                    response_serializer=prefbandit__api_dot_v1_dot_service__pb2.CompareItemsResponse.SerializeToString,
             ),
             'GetHistory': grpc.unary_unary_rpc_method_handler(
                     servicer.GetHistory,
@@ -820,6 +838,33 @@ class StudyService:
             '/prefbandit_api.v1.StudyService/GetResult',
             prefbandit__api_dot_v1_dot_service__pb2.GetResultRequest.SerializeToString,
             prefbandit__api_dot_v1_dot_service__pb2.GetResultResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/prefbandit_api.v1.StudyService/CompareItems',
+            prefbandit__api_dot_v1_dot_service__pb2.CompareItemsRequest.SerializeToString,
+            prefbandit__api_dot_v1_dot_service__pb2.CompareItemsResponse.FromString,
             options,
             channel_credentials,
             insecure,

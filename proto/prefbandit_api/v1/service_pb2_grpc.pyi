@@ -74,6 +74,10 @@ class StudyServiceStub:
     """Returns counts and the limit reached, at the cost of no estimate. Owner or results token."""
     GetResult: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetResultRequest, _service_pb2.GetResultResponse]
     """Returns what the answers so far say. Owner or results token."""
+    CompareItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.CompareItemsRequest, _service_pb2.CompareItemsResponse]
+    """Returns how one item stands against another in the present result. GSE refuses. Owner or
+    results token.
+    """
     GetHistory: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetHistoryRequest, _service_pb2.GetHistoryResponse]
     """Returns confidence against time spent, and the distribution of response times. Both leave out
     excluded respondents. Owner or results token.
@@ -137,6 +141,10 @@ class StudyServiceAsyncStub(StudyServiceStub):
     """Returns counts and the limit reached, at the cost of no estimate. Owner or results token."""
     GetResult: _aio.UnaryUnaryMultiCallable[_service_pb2.GetResultRequest, _service_pb2.GetResultResponse]  # type: ignore[assignment]
     """Returns what the answers so far say. Owner or results token."""
+    CompareItems: _aio.UnaryUnaryMultiCallable[_service_pb2.CompareItemsRequest, _service_pb2.CompareItemsResponse]  # type: ignore[assignment]
+    """Returns how one item stands against another in the present result. GSE refuses. Owner or
+    results token.
+    """
     GetHistory: _aio.UnaryUnaryMultiCallable[_service_pb2.GetHistoryRequest, _service_pb2.GetHistoryResponse]  # type: ignore[assignment]
     """Returns confidence against time spent, and the distribution of response times. Both leave out
     excluded respondents. Owner or results token.
@@ -287,6 +295,16 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.GetResultResponse, _abc.Awaitable[_service_pb2.GetResultResponse]]:
         """Returns what the answers so far say. Owner or results token."""
+
+    @_abc_1.abstractmethod
+    def CompareItems(
+        self,
+        request: _service_pb2.CompareItemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_service_pb2.CompareItemsResponse, _abc.Awaitable[_service_pb2.CompareItemsResponse]]:
+        """Returns how one item stands against another in the present result. GSE refuses. Owner or
+        results token.
+        """
 
     @_abc_1.abstractmethod
     def GetHistory(

@@ -46,6 +46,7 @@ _HANDLERS: dict[tuple[Role, ...], dict[str, Handler]] = {
         "GetStatus": reading.get_status,
         "ListAnswers": reading.list_answers,
         "GetResult": results.get_result,
+        "CompareItems": results.compare_items,
         "GetHistory": results.get_history,
     },
     tuple(Role): {"GetPage": answering.get_page, "GetImage": items.get_image},

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from prefbandit.study.events import Answered
+from prefbandit_api import mapping
 from prefbandit_api.v1 import result_pb2, service_pb2
 from prefbandit_server import history
 from prefbandit_server.estimates import Estimates
@@ -16,27 +17,32 @@ class _Past(NamedTuple):
     times: service_pb2.GetHistoryResponse
 
 
+_Request = (
+    service_pb2.GetResultRequest | service_pb2.CompareItemsRequest | service_pb2.GetHistoryRequest
+)
+
+
 async def get_result(
-    context: Context, request: service_pb2.GetResultRequest | service_pb2.GetHistoryRequest
+    context: Context, request: service_pb2.GetResultRequest
 ) -> service_pb2.GetResultResponse:
-    respondent = request.respondent if request.HasField("respondent") else None
+    _, message, errors = await _snapshot(context, request)
+    return service_pb2.GetResultResponse(
+        result=message, errors=errors if request.with_errors else None
+    )
 
-    async def compute() -> tuple[int, result_pb2.Result]:
-        position, job = await context.slowly(
-            request.study_id, lambda loaded: (loaded.position, loaded.study.result_job(respondent))
-        )
-        return position, await context.workers.in_process(partial(history.result_message, job))
 
-    estimates, position = await _estimates(context, request.study_id)
-    result = await estimates.get(("result", respondent), position, compute)
-    return service_pb2.GetResultResponse(result=result)
+async def compare_items(
+    context: Context, request: service_pb2.CompareItemsRequest
+) -> service_pb2.CompareItemsResponse:
+    comparison = (await _snapshot(context, request)).result.compare(request.first, request.second)
+    return service_pb2.CompareItemsResponse(comparison=mapping.comparison_to(comparison))
 
 
 async def get_history(
     context: Context, request: service_pb2.GetHistoryRequest
 ) -> service_pb2.GetHistoryResponse:
     respondent = request.respondent if request.HasField("respondent") else None
-    result = (await get_result(context, request)).result
+    result = (await _snapshot(context, request)).result
     estimates, position = await _estimates(context, request.study_id)
 
     async def compute() -> tuple[int, _Past]:
@@ -64,6 +70,19 @@ async def get_history(
     response = service_pb2.GetHistoryResponse(points=points)
     response.MergeFrom(past.times)
     return response
+
+
+async def _snapshot(context: Context, request: _Request) -> history.Snapshot:
+    respondent = request.respondent if request.HasField("respondent") else None
+
+    async def compute() -> tuple[int, history.Snapshot]:
+        position, job = await context.slowly(
+            request.study_id, lambda loaded: (loaded.position, loaded.study.result_job(respondent))
+        )
+        return position, await context.workers.in_process(partial(history.snapshot, job))
+
+    estimates, position = await _estimates(context, request.study_id)
+    return await estimates.get(("result", respondent), position, compute)
 
 
 async def _estimates(context: Context, study_id: str) -> tuple[Estimates, int]:

@@ -14,33 +14,35 @@ interface Axis {
 }
 
 export function showHistory({ study, result, history }: Snapshot): void {
+  const ofPairs = result.pairwiseAccuracy !== undefined;
+  const measure = ofPairs ? "Share of pairs in the right order" : "Confidence";
   const show = (note: string, chart?: Child) =>
-    card("history", "Confidence over time", note, chart);
+    card("history", ofPairs ? measure : "Confidence over time", note, chart);
   if (!result.answers) return show("It will be drawn from the first answer on.");
   if (result.confidence === undefined) return show("GSE reports no confidence.");
 
   const timed = toSeconds(result.seconds) > 0;
-  const points = history.points.map(({ answers, seconds, confidence = 0 }) => {
-    return { spent: timed ? toSeconds(seconds) : answers, confidence };
+  const points = history.points.map(({ answers, seconds, confidence = 0, pairwiseAccuracy }) => {
+    return { spent: timed ? toSeconds(seconds) : answers, share: pairwiseAccuracy ?? confidence };
   });
   const last = points.at(-1);
   if (!last) return show("It will be drawn from the first answer on.");
   const across = timed ? timeAxis(last.spent) : countAxis(last.spent);
   const up = { most: 1, step: 0.25, label: (value: number) => `${value * 100}%` };
   const { x, y, plot } = frame(across, up);
-  const line = points.map((point) => `${x(point.spent)},${y(point.confidence)}`).join(" ");
+  const line = points.map((point) => `${x(point.spent)},${y(point.share)}`).join(" ");
   const area = `${x(points[0]!.spent)},${BOTTOM} ${line} ${x(last.spent)},${BOTTOM}`;
-  const goal = study.limits?.confidence;
+  const goal = !ofPairs && study.limits?.confidence;
   const spent = timed ? duration(last.spent) : count(last.spent, "answer");
   const note = timed ? "Against the time that respondents have spent." : "Against answers given.";
   show(
     goal ? `${note} Dashed: the goal of ${percent(goal)}.` : note,
     plot(
-      `Confidence is ${percent(last.confidence)} after ${spent}`,
+      `${measure} is ${percent(last.share)} after ${spent}`,
       svg("polygon", { class: "area", points: area }),
       !!goal && svg("line", { class: "goal", x1: LEFT, x2: RIGHT, y1: y(goal), y2: y(goal) }),
       svg("polyline", { class: "line", points: line }),
-      svg("circle", { class: "dot", cx: x(last.spent), cy: y(last.confidence), r: 3.5 }),
+      svg("circle", { class: "dot", cx: x(last.spent), cy: y(last.share), r: 3.5 }),
     ),
   );
 }

@@ -4,7 +4,6 @@ import { html } from "../shared/dom.js";
 import { labelOf } from "../shared/page.js";
 import type { Snapshot } from "./feed.js";
 import { percent, signed, whole } from "./format.js";
-import { hasEvidence } from "./summary.js";
 import { type Column, type Content, interval } from "./table.js";
 import type { Thumbnails } from "./thumbnails.js";
 
@@ -28,7 +27,7 @@ export function rankingContent(snapshot: Snapshot, thumbnails: Thumbnails): Cont
       return [html("span", { class: "item" }, thumbnails.of(item), label)];
     },
   };
-  if (!hasEvidence(snapshot)) {
+  if (!result.hasLeader) {
     return { rows, text, columns: [name], note: "These items are not ranked yet." };
   }
 

@@ -1,7 +1,11 @@
 import { Scope } from "../../src/gen/prefbandit_api/v1/result_pb.js";
-import { Ending } from "../../src/gen/prefbandit_api/v1/study_pb.js";
+import { Ending, type Item } from "../../src/gen/prefbandit_api/v1/study_pb.js";
+import { labelOf } from "../shared/page.js";
 import type { Snapshot } from "./feed.js";
 import { count, nameOf, percent } from "./format.js";
+
+const ITEMS_NAMED = 5;
+const NAME_LENGTH = 40;
 
 const STRENGTHS: [least: number, words: string][] = [
   [0.99, "Almost certain"],
@@ -21,11 +25,18 @@ const ENDINGS: Partial<Record<Ending, string>> = {
   [Ending.EXCLUDED]: "Excluded by the owner",
 };
 
+const TITLES: Partial<Record<Ending, string>> = {
+  [Ending.CONFIDENCE]: "Winner",
+  [Ending.CLOSE_ENOUGH]: "Best pick",
+};
+
 export interface Verdict {
   /** What the winners are called. */
   title: string;
   strength: string;
   claim: string;
+  /** How the winners stand against the next items. */
+  rivals: string;
   /** Whose taste it is. */
   scope: string;
 }
@@ -34,28 +45,58 @@ export function stateOf({ result }: Snapshot): string {
   return ENDINGS[result.ended] ?? "Live";
 }
 
+export function listOf(items: Item[], label = labelOf): string {
+  const more = items.length - ITEMS_NAMED;
+  return items.slice(0, ITEMS_NAMED).map(label).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
 export function verdictOf(snapshot: Snapshot): Verdict {
   const { study, result } = snapshot;
-  const { confidence } = result;
-  const scope = scopeOf(snapshot);
+  const { confidence, pairwiseAccuracy } = result;
+  const rest = { rivals: rivalsOf(snapshot), scope: scopeOf(snapshot) };
   if (confidence === undefined) {
     const claim = "This study’s method, GSE, names a winner but can’t say how sure it is.";
-    return { title: result.ended ? "Winner" : "Leading", strength: "", claim, scope };
+    return { title: result.ended ? "Winner" : "Leading", strength: "", claim, ...rest };
   }
-  const [title, what] = study.rankAll
-    ? ["First in the order", "the whole order is exactly right"]
-    : study.top > 1
+  const chance = (what: string) => `${percent(confidence)} chance that ${what}.`;
+  if (pairwiseAccuracy !== undefined) {
+    // On a long list the whole order is never exactly right, however good the ranking.
+    const whole = confidence >= 0.01 ? ` ${chance("the whole order is exactly right")}` : "";
+    const claim = `${percent(pairwiseAccuracy)} of pairs are expected to be in the right order.${whole}`;
+    return { title: "First in the order", strength: "", claim, ...rest };
+  }
+  const [title, what] =
+    study.top > 1
       ? [`Top ${study.top}`, `these are the best ${study.top}`]
-      : [result.ended === Ending.CONFIDENCE ? "Winner" : "Leading", "this is the best"];
+      : [TITLES[result.ended] ?? "Leading", "this is the best"];
   const strength = STRENGTHS.find(([least]) => confidence >= least)![1];
-  return { title, strength, claim: `${percent(confidence)} chance that ${what}.`, scope };
+  return { title, strength, claim: chance(what), ...rest };
+}
+
+function rivalsOf({ study, result, items }: Snapshot): string {
+  const { ranking, lead } = result;
+  const rivals = ranking.slice(study.top || 1).filter(({ contender }) => contender);
+  const named = listOf(
+    rivals.map(({ item }) => items.get(item)!),
+    shortLabel,
+  );
+  const runnerUp = shortLabel(items.get(ranking[1]!.item)!);
+  const duel =
+    lead &&
+    study.top <= 1 &&
+    `It should win ${percent(lead.winRate)} of duels against ${runnerUp}.`;
+  return [duel, named && `Still in contention: ${named}.`].filter(Boolean).join(" ");
+}
+
+function shortLabel(item: Item): string {
+  const characters = [...labelOf(item)];
+  return characters.slice(0, NAME_LENGTH).join("") + (characters.length > NAME_LENGTH ? "…" : "");
 }
 
 function scopeOf({ study, result, person }: Snapshot): string {
   if (person !== undefined) return `This is the taste of ${nameOf(person)} alone.`;
   if (result.scope !== Scope.CROWD) return "One person has answered, so this is their taste alone.";
-  const people = result.respondents.filter(({ excluded }) => !excluded).length;
-  const sample = count(people, "respondent");
+  const sample = count(study.status!.respondents, "respondent");
   if (result.confidence === undefined) return `The answers of ${sample} are pooled.`;
   const early = study.respondentsNeeded
     ? ` It takes ${count(study.respondentsNeeded, "more respondent")} to end the study on confidence.`

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file prefbandit_api/v1/result.proto.
  */
 export const file_prefbandit_api_v1_result: GenFile = /*@__PURE__*/
-  fileDesc("Ch5wcmVmYmFuZGl0X2FwaS92MS9yZXN1bHQucHJvdG8SEXByZWZiYW5kaXRfYXBpLnYxIuADCgZSZXN1bHQSDAoEYmVzdBgBIAEoCRILCgN0b3AYAiADKAkSFwoKY29uZmlkZW5jZRgDIAEoAUgAiAEBEi4KB3JhbmtpbmcYBCADKAsyHS5wcmVmYmFuZGl0X2FwaS52MS5SYW5rZWRJdGVtEioKB3dlaWdodHMYBSADKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5XZWlnaHQSMgoLcmVzcG9uZGVudHMYBiADKAsyHS5wcmVmYmFuZGl0X2FwaS52MS5SZXNwb25kZW50EicKBXNjb3BlGAcgASgOMhgucHJlZmJhbmRpdF9hcGkudjEuU2NvcGUSKAoFZW5kZWQYCCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5FbmRpbmcSDwoHYW5zd2VycxgJIAEoBRIqCgdzZWNvbmRzGAogASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEj8KC2RpYWdub3N0aWNzGAsgAygLMioucHJlZmJhbmRpdF9hcGkudjEuUmVzdWx0LkRpYWdub3N0aWNzRW50cnkaMgoQRGlhZ25vc3RpY3NFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBQg0KC19jb25maWRlbmNlIpIBCgpSYW5rZWRJdGVtEgwKBGl0ZW0YASABKAkSFAoHdXRpbGl0eRgCIAEoAUgAiAEBEhAKA2xvdxgDIAEoAUgBiAEBEhEKBGhpZ2gYBCABKAFIAogBARITCgZwX2Jlc3QYBSABKAFIA4gBAUIKCghfdXRpbGl0eUIGCgRfbG93QgcKBV9oaWdoQgkKB19wX2Jlc3QiKQoGV2VpZ2h0Eg8KB2ZlYXR1cmUYASABKAkSDgoGd2VpZ2h0GAIgASgBIvkBCgpSZXNwb25kZW50EhIKCnJlc3BvbmRlbnQYASABKAkSDwoHYW5zd2VycxgCIAEoBRIqCgdzZWNvbmRzGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKCmVuZ2FnZW1lbnQYBCABKAFIAIgBARIbCg5lbmdhZ2VtZW50X2xvdxgFIAEoAUgBiAEBEhwKD2VuZ2FnZW1lbnRfaGlnaBgGIAEoAUgCiAEBEhAKCGV4Y2x1ZGVkGAcgASgIQg0KC19lbmdhZ2VtZW50QhEKD19lbmdhZ2VtZW50X2xvd0ISChBfZW5nYWdlbWVudF9oaWdoIoEBCgxIaXN0b3J5UG9pbnQSDwoHYW5zd2VycxgBIAEoBRIqCgdzZWNvbmRzGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEgwKBGJlc3QYAyABKAkSFwoKY29uZmlkZW5jZRgEIAEoAUgAiAEBQg0KC19jb25maWRlbmNlImsKB1RpbWVCaW4SJgoDbG93GAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEicKBGhpZ2gYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SDwoHYW5zd2VycxgDIAEoBSpBCgVTY29wZRIVChFTQ09QRV9VTlNQRUNJRklFRBAAEhAKDFNDT1BFX1BFUlNPThABEg8KC1NDT1BFX0NST1dEEAJiBnByb3RvMw", [file_google_protobuf_duration, file_prefbandit_api_v1_study]);
+  fileDesc("Ch5wcmVmYmFuZGl0X2FwaS92MS9yZXN1bHQucHJvdG8SEXByZWZiYW5kaXRfYXBpLnYxIuYECgZSZXN1bHQSDAoEYmVzdBgBIAEoCRILCgN0b3AYAiADKAkSFwoKY29uZmlkZW5jZRgDIAEoAUgAiAEBEi4KB3JhbmtpbmcYBCADKAsyHS5wcmVmYmFuZGl0X2FwaS52MS5SYW5rZWRJdGVtEioKB3dlaWdodHMYBSADKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5XZWlnaHQSMgoLcmVzcG9uZGVudHMYBiADKAsyHS5wcmVmYmFuZGl0X2FwaS52MS5SZXNwb25kZW50EicKBXNjb3BlGAcgASgOMhgucHJlZmJhbmRpdF9hcGkudjEuU2NvcGUSKAoFZW5kZWQYCCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5FbmRpbmcSDwoHYW5zd2VycxgJIAEoBRIqCgdzZWNvbmRzGAogASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEj8KC2RpYWdub3N0aWNzGAsgAygLMioucHJlZmJhbmRpdF9hcGkudjEuUmVzdWx0LkRpYWdub3N0aWNzRW50cnkSEgoKaGFzX2xlYWRlchgMIAEoCBINCgVub3RlcxgNIAMoCRIeChFwYWlyd2lzZV9hY2N1cmFjeRgOIAEoAUgBiAEBEisKBGxlYWQYDyABKAsyHS5wcmVmYmFuZGl0X2FwaS52MS5Db21wYXJpc29uGjIKEERpYWdub3N0aWNzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4AUINCgtfY29uZmlkZW5jZUIUChJfcGFpcndpc2VfYWNjdXJhY3kiWwoKQ29tcGFyaXNvbhILCgNnYXAYASABKAESCwoDbG93GAIgASgBEgwKBGhpZ2gYAyABKAESEwoLcHJvYmFiaWxpdHkYBCABKAESEAoId2luX3JhdGUYBSABKAEiMQoNVXRpbGl0eUVycm9ycxIQCghsb2FkaW5ncxgBIAMoARIOCgZvd25fc2QYAiADKAEipQEKClJhbmtlZEl0ZW0SDAoEaXRlbRgBIAEoCRIUCgd1dGlsaXR5GAIgASgBSACIAQESEAoDbG93GAMgASgBSAGIAQESEQoEaGlnaBgEIAEoAUgCiAEBEhMKBnBfYmVzdBgFIAEoAUgDiAEBEhEKCWNvbnRlbmRlchgGIAEoCEIKCghfdXRpbGl0eUIGCgRfbG93QgcKBV9oaWdoQgkKB19wX2Jlc3QiKQoGV2VpZ2h0Eg8KB2ZlYXR1cmUYASABKAkSDgoGd2VpZ2h0GAIgASgBIvkBCgpSZXNwb25kZW50EhIKCnJlc3BvbmRlbnQYASABKAkSDwoHYW5zd2VycxgCIAEoBRIqCgdzZWNvbmRzGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKCmVuZ2FnZW1lbnQYBCABKAFIAIgBARIbCg5lbmdhZ2VtZW50X2xvdxgFIAEoAUgBiAEBEhwKD2VuZ2FnZW1lbnRfaGlnaBgGIAEoAUgCiAEBEhAKCGV4Y2x1ZGVkGAcgASgIQg0KC19lbmdhZ2VtZW50QhEKD19lbmdhZ2VtZW50X2xvd0ISChBfZW5nYWdlbWVudF9oaWdoIssBCgxIaXN0b3J5UG9pbnQSDwoHYW5zd2VycxgBIAEoBRIqCgdzZWNvbmRzGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEgwKBGJlc3QYAyABKAkSFwoKY29uZmlkZW5jZRgEIAEoAUgAiAEBEhIKCmhhc19sZWFkZXIYBSABKAgSHgoRcGFpcndpc2VfYWNjdXJhY3kYBiABKAFIAYgBAUINCgtfY29uZmlkZW5jZUIUChJfcGFpcndpc2VfYWNjdXJhY3kiawoHVGltZUJpbhImCgNsb3cYASABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SJwoEaGlnaBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIPCgdhbnN3ZXJzGAMgASgFKkEKBVNjb3BlEhUKEVNDT1BFX1VOU1BFQ0lGSUVEEAASEAoMU0NPUEVfUEVSU09OEAESDwoLU0NPUEVfQ1JPV0QQAmIGcHJvdG8z", [file_google_protobuf_duration, file_prefbandit_api_v1_study]);
 
 /**
  * What the answers so far say.
@@ -23,7 +23,7 @@ export const file_prefbandit_api_v1_result: GenFile = /*@__PURE__*/
  */
 export type Result = Message<"prefbandit_api.v1.Result"> & {
   /**
-   * The id of the best item.
+   * The id of the best item. It is arbitrary unless `has_leader`.
    *
    * @generated from field: string best = 1;
    */
@@ -72,7 +72,7 @@ export type Result = Message<"prefbandit_api.v1.Result"> & {
   scope: Scope;
 
   /**
-   * The limit that ended the study, if any.
+   * Why the study ended, if it has.
    *
    * @generated from field: prefbandit_api.v1.Ending ended = 8;
    */
@@ -98,6 +98,34 @@ export type Result = Message<"prefbandit_api.v1.Result"> & {
    * @generated from field: map<string, double> diagnostics = 11;
    */
   diagnostics: { [key: string]: number };
+
+  /**
+   * False while the answers set no item apart, as with only ties, only skips or none.
+   *
+   * @generated from field: bool has_leader = 12;
+   */
+  hasLeader: boolean;
+
+  /**
+   * What a reader must know, in plain sentences. Show them wherever the result is shown.
+   *
+   * @generated from field: repeated string notes = 13;
+   */
+  notes: string[];
+
+  /**
+   * With `rank_all`, the expected share of pairs that are in the right order.
+   *
+   * @generated from field: optional double pairwise_accuracy = 14;
+   */
+  pairwiseAccuracy?: number | undefined;
+
+  /**
+   * The best item against the runner-up. Absent without a leader, and under GSE.
+   *
+   * @generated from field: prefbandit_api.v1.Comparison lead = 15;
+   */
+  lead?: Comparison | undefined;
 };
 
 /**
@@ -106,6 +134,84 @@ export type Result = Message<"prefbandit_api.v1.Result"> & {
  */
 export const ResultSchema: GenMessage<Result> = /*@__PURE__*/
   messageDesc(file_prefbandit_api_v1_result, 0);
+
+/**
+ * One item against another.
+ *
+ * @generated from message prefbandit_api.v1.Comparison
+ */
+export type Comparison = Message<"prefbandit_api.v1.Comparison"> & {
+  /**
+   * The first's utility minus the second's.
+   *
+   * @generated from field: double gap = 1;
+   */
+  gap: number;
+
+  /**
+   * The lower end of the gap's 95% interval.
+   *
+   * @generated from field: double low = 2;
+   */
+  low: number;
+
+  /**
+   * The upper end of that interval.
+   *
+   * @generated from field: double high = 3;
+   */
+  high: number;
+
+  /**
+   * The probability that the first is the better.
+   *
+   * @generated from field: double probability = 4;
+   */
+  probability: number;
+
+  /**
+   * The share of attentive answers that the first is expected to win against the second.
+   *
+   * @generated from field: double win_rate = 5;
+   */
+  winRate: number;
+};
+
+/**
+ * Describes the message prefbandit_api.v1.Comparison.
+ * Use `create(ComparisonSchema)` to create a new message.
+ */
+export const ComparisonSchema: GenMessage<Comparison> = /*@__PURE__*/
+  messageDesc(file_prefbandit_api_v1_result, 1);
+
+/**
+ * The joint Gaussian error of a result's utilities, with items in the order of its ranking. The
+ * covariance is L × transpose(L), plus the square of `own_sd` on the diagonal.
+ *
+ * @generated from message prefbandit_api.v1.UtilityErrors
+ */
+export type UtilityErrors = Message<"prefbandit_api.v1.UtilityErrors"> & {
+  /**
+   * The matrix L, row after row, with a row for each item. It may have no columns.
+   *
+   * @generated from field: repeated double loadings = 1;
+   */
+  loadings: number[];
+
+  /**
+   * For each item, the standard deviation of the error that it shares with no other.
+   *
+   * @generated from field: repeated double own_sd = 2;
+   */
+  ownSd: number[];
+};
+
+/**
+ * Describes the message prefbandit_api.v1.UtilityErrors.
+ * Use `create(UtilityErrorsSchema)` to create a new message.
+ */
+export const UtilityErrorsSchema: GenMessage<UtilityErrors> = /*@__PURE__*/
+  messageDesc(file_prefbandit_api_v1_result, 2);
 
 /**
  * An item's place in a result. What the method makes no claim about is absent.
@@ -147,6 +253,14 @@ export type RankedItem = Message<"prefbandit_api.v1.RankedItem"> & {
    * @generated from field: optional double p_best = 5;
    */
   pBest?: number | undefined;
+
+  /**
+   * Whether it is the best item or can't yet be told from it. With `top`, whether it is a winner
+   * or can't yet be told from the last of them.
+   *
+   * @generated from field: bool contender = 6;
+   */
+  contender: boolean;
 };
 
 /**
@@ -154,7 +268,7 @@ export type RankedItem = Message<"prefbandit_api.v1.RankedItem"> & {
  * Use `create(RankedItemSchema)` to create a new message.
  */
 export const RankedItemSchema: GenMessage<RankedItem> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_result, 1);
+  messageDesc(file_prefbandit_api_v1_result, 3);
 
 /**
  * How much a feature adds to utility.
@@ -182,7 +296,7 @@ export type Weight = Message<"prefbandit_api.v1.Weight"> & {
  * Use `create(WeightSchema)` to create a new message.
  */
 export const WeightSchema: GenMessage<Weight> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_result, 2);
+  messageDesc(file_prefbandit_api_v1_result, 4);
 
 /**
  * One respondent's part in a result.
@@ -245,7 +359,7 @@ export type Respondent = Message<"prefbandit_api.v1.Respondent"> & {
  * Use `create(RespondentSchema)` to create a new message.
  */
 export const RespondentSchema: GenMessage<Respondent> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_result, 3);
+  messageDesc(file_prefbandit_api_v1_result, 5);
 
 /**
  * The result as it stood after some of the answers.
@@ -268,7 +382,7 @@ export type HistoryPoint = Message<"prefbandit_api.v1.HistoryPoint"> & {
   seconds?: Duration | undefined;
 
   /**
-   * The id of the item that led.
+   * The id of the item that led. It is arbitrary unless `has_leader`.
    *
    * @generated from field: string best = 3;
    */
@@ -280,6 +394,20 @@ export type HistoryPoint = Message<"prefbandit_api.v1.HistoryPoint"> & {
    * @generated from field: optional double confidence = 4;
    */
   confidence?: number | undefined;
+
+  /**
+   * As in Result.
+   *
+   * @generated from field: bool has_leader = 5;
+   */
+  hasLeader: boolean;
+
+  /**
+   * As in Result.
+   *
+   * @generated from field: optional double pairwise_accuracy = 6;
+   */
+  pairwiseAccuracy?: number | undefined;
 };
 
 /**
@@ -287,7 +415,7 @@ export type HistoryPoint = Message<"prefbandit_api.v1.HistoryPoint"> & {
  * Use `create(HistoryPointSchema)` to create a new message.
  */
 export const HistoryPointSchema: GenMessage<HistoryPoint> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_result, 4);
+  messageDesc(file_prefbandit_api_v1_result, 6);
 
 /**
  * A bar of the histogram of response times.
@@ -322,7 +450,7 @@ export type TimeBin = Message<"prefbandit_api.v1.TimeBin"> & {
  * Use `create(TimeBinSchema)` to create a new message.
  */
 export const TimeBinSchema: GenMessage<TimeBin> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_result, 5);
+  messageDesc(file_prefbandit_api_v1_result, 7);
 
 /**
  * Whose taste a result describes.

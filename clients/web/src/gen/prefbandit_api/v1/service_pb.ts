@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Duration } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
-import type { HistoryPoint, Result, TimeBin } from "./result_pb.js";
+import type { Comparison, HistoryPoint, Result, TimeBin, UtilityErrors } from "./result_pb.js";
 import { file_prefbandit_api_v1_result } from "./result_pb.js";
 import type { Answer, Choice, Form, Item, Limits, Link, Links, Method, Page, Progress, Query, Status, Study, StudySummary } from "./study_pb.js";
 import { file_prefbandit_api_v1_study } from "./study_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file prefbandit_api/v1/service.proto.
  */
 export const file_prefbandit_api_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9wcmVmYmFuZGl0X2FwaS92MS9zZXJ2aWNlLnByb3RvEhFwcmVmYmFuZGl0X2FwaS52MSLXAgoSQ3JlYXRlU3R1ZHlSZXF1ZXN0EiYKBWl0ZW1zGAEgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRIVCg1mZWF0dXJlX25hbWVzGAIgAygJEiUKBGZvcm0YAyABKA4yFy5wcmVmYmFuZGl0X2FwaS52MS5Gb3JtEhAKA3RvcBgEIAEoBUgAiAEBEhAKCHJhbmtfYWxsGAUgASgIEhAKCHBlcnNvbmFsGAYgASgIEikKBmxpbWl0cxgHIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkxpbWl0cxIpCgZtZXRob2QYCCABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5NZXRob2QSDAoEc2VlZBgJIAEoAxIlCgRwYWdlGAogASgLMhcucHJlZmJhbmRpdF9hcGkudjEuUGFnZRISCgpyZXF1ZXN0X2lkGAsgASgJQgYKBF90b3AiPgoTQ3JlYXRlU3R1ZHlSZXNwb25zZRInCgVzdHVkeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5IiMKD0dldFN0dWR5UmVxdWVzdBIQCghzdHVkeV9pZBgBIAEoCSI7ChBHZXRTdHVkeVJlc3BvbnNlEicKBXN0dWR5GAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuU3R1ZHkiOwoSTGlzdFN0dWRpZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJImAKE0xpc3RTdHVkaWVzUmVzcG9uc2USMAoHc3R1ZGllcxgBIAMoCzIfLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5U3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkieAoSVXBkYXRlU3R1ZHlSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEikKBmxpbWl0cxgCIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkxpbWl0cxIlCgRwYWdlGAMgASgLMhcucHJlZmJhbmRpdF9hcGkudjEuUGFnZSI+ChNVcGRhdGVTdHVkeVJlc3BvbnNlEicKBXN0dWR5GAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuU3R1ZHkiJgoSRGVsZXRlU3R1ZHlSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJIhUKE0RlbGV0ZVN0dWR5UmVzcG9uc2UidgoPQWRkSXRlbXNSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEiYKBWl0ZW1zGAIgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRIVCg1mZWF0dXJlX25hbWVzGAMgAygJEhIKCnJlcXVlc3RfaWQYBCABKAkiOwoQQWRkSXRlbXNSZXNwb25zZRInCgVzdHVkeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5ImIKEExpc3RJdGVtc1JlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgFEhIKCnBhZ2VfdG9rZW4YAyABKAkSFQoNd2l0aF9mZWF0dXJlcxgEIAEoCCJrChFMaXN0SXRlbXNSZXNwb25zZRImCgVpdGVtcxgBIAMoCzIXLnByZWZiYW5kaXRfYXBpLnYxLkl0ZW0SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhUKDWZlYXR1cmVfbmFtZXMYAyADKAkiIgoSVXBsb2FkSW1hZ2VSZXF1ZXN0EgwKBGRhdGEYASABKAwiJwoTVXBsb2FkSW1hZ2VSZXNwb25zZRIQCghpbWFnZV9pZBgBIAEoCSJICg9HZXRJbWFnZVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEAoIaW1hZ2VfaWQYAiABKAkSEQoJdGh1bWJuYWlsGAMgASgIIjQKEEdldEltYWdlUmVzcG9uc2USDAoEZGF0YRgBIAEoDBISCgptZWRpYV90eXBlGAIgASgJIiIKDkdldFBhZ2VSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJIoYBCg9HZXRQYWdlUmVzcG9uc2USJQoEcGFnZRgBIAEoCzIXLnByZWZiYW5kaXRfYXBpLnYxLlBhZ2USJQoEZm9ybRgCIAEoDjIXLnByZWZiYW5kaXRfYXBpLnYxLkZvcm0SEAoIcGVyc29uYWwYAyABKAgSEwoLbmVlZHNfdGltZXMYBCABKAgiOAoQTmV4dFF1ZXJ5UmVxdWVzdBIQCghzdHVkeV9pZBgBIAEoCRISCgpyZXNwb25kZW50GAIgASgJIpMBChFOZXh0UXVlcnlSZXNwb25zZRInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5EiYKBWl0ZW1zGAIgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRItCghwcm9ncmVzcxgDIAEoCzIbLnByZWZiYW5kaXRfYXBpLnYxLlByb2dyZXNzItoBChNTdWJtaXRBbnN3ZXJSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhIKCHF1ZXJ5X2lkGAIgASgJSAASKQoFcXVlcnkYAyABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5RdWVyeUgAEikKBmNob2ljZRgEIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkNob2ljZRIqCgdzZWNvbmRzGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhEKCXdhbnRfbmV4dBgGIAEoCEIICgZ0YXJnZXQimwEKFFN1Ym1pdEFuc3dlclJlc3BvbnNlEiwKCm5leHRfcXVlcnkYASABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5RdWVyeRImCgVpdGVtcxgCIAMoCzIXLnByZWZiYW5kaXRfYXBpLnYxLkl0ZW0SLQoIcHJvZ3Jlc3MYAyABKAsyGy5wcmVmYmFuZGl0X2FwaS52MS5Qcm9ncmVzcyI1Cg9HZXRRdWVyeVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEAoIcXVlcnlfaWQYAiABKAkiOwoQR2V0UXVlcnlSZXNwb25zZRInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5IkwKEEdldFN0YXR1c1JlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSFwoKcmVzcG9uZGVudBgCIAEoCUgAiAEBQg0KC19yZXNwb25kZW50IlAKEUdldFN0YXR1c1Jlc3BvbnNlEikKBnN0YXR1cxgBIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLlN0YXR1cxIQCghyZXZpc2lvbhgCIAEoAyJMChBHZXRSZXN1bHRSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhcKCnJlc3BvbmRlbnQYAiABKAlIAIgBAUINCgtfcmVzcG9uZGVudCI+ChFHZXRSZXN1bHRSZXNwb25zZRIpCgZyZXN1bHQYASABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5SZXN1bHQiTQoRR2V0SGlzdG9yeVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSFwoKcmVzcG9uZGVudBgCIAEoCUgAiAEBQg0KC19yZXNwb25kZW50IrwBChJHZXRIaXN0b3J5UmVzcG9uc2USLwoGcG9pbnRzGAEgAygLMh8ucHJlZmJhbmRpdF9hcGkudjEuSGlzdG9yeVBvaW50EikKBXRpbWVzGAIgAygLMhoucHJlZmJhbmRpdF9hcGkudjEuVGltZUJpbhIxCg5tZWRpYW5fc2Vjb25kcxgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIXCg91bnRpbWVkX2Fuc3dlcnMYBCABKAUiTQoSTGlzdEFuc3dlcnNSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoBRISCgpwYWdlX3Rva2VuGAMgASgJIloKE0xpc3RBbnN3ZXJzUmVzcG9uc2USKgoHYW5zd2VycxgBIAMoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkFuc3dlchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiQAoYRXhjbHVkZVJlc3BvbmRlbnRSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhIKCnJlc3BvbmRlbnQYAiABKAkiGwoZRXhjbHVkZVJlc3BvbmRlbnRSZXNwb25zZSJAChhJbmNsdWRlUmVzcG9uZGVudFJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEgoKcmVzcG9uZGVudBgCIAEoCSIbChlJbmNsdWRlUmVzcG9uZGVudFJlc3BvbnNlIj4KFkVyYXNlUmVzcG9uZGVudFJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEgoKcmVzcG9uZGVudBgCIAEoCSIZChdFcmFzZVJlc3BvbmRlbnRSZXNwb25zZSJOChNSZXBsYWNlVG9rZW5SZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEiUKBGxpbmsYAiABKA4yFy5wcmVmYmFuZGl0X2FwaS52MS5MaW5rIj8KFFJlcGxhY2VUb2tlblJlc3BvbnNlEicKBWxpbmtzGAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuTGlua3Myrw8KDFN0dWR5U2VydmljZRJcCgtDcmVhdGVTdHVkeRIlLnByZWZiYW5kaXRfYXBpLnYxLkNyZWF0ZVN0dWR5UmVxdWVzdBomLnByZWZiYW5kaXRfYXBpLnYxLkNyZWF0ZVN0dWR5UmVzcG9uc2USUwoIR2V0U3R1ZHkSIi5wcmVmYmFuZGl0X2FwaS52MS5HZXRTdHVkeVJlcXVlc3QaIy5wcmVmYmFuZGl0X2FwaS52MS5HZXRTdHVkeVJlc3BvbnNlElwKC0xpc3RTdHVkaWVzEiUucHJlZmJhbmRpdF9hcGkudjEuTGlzdFN0dWRpZXNSZXF1ZXN0GiYucHJlZmJhbmRpdF9hcGkudjEuTGlzdFN0dWRpZXNSZXNwb25zZRJcCgtVcGRhdGVTdHVkeRIlLnByZWZiYW5kaXRfYXBpLnYxLlVwZGF0ZVN0dWR5UmVxdWVzdBomLnByZWZiYW5kaXRfYXBpLnYxLlVwZGF0ZVN0dWR5UmVzcG9uc2USXAoLRGVsZXRlU3R1ZHkSJS5wcmVmYmFuZGl0X2FwaS52MS5EZWxldGVTdHVkeVJlcXVlc3QaJi5wcmVmYmFuZGl0X2FwaS52MS5EZWxldGVTdHVkeVJlc3BvbnNlElMKCEFkZEl0ZW1zEiIucHJlZmJhbmRpdF9hcGkudjEuQWRkSXRlbXNSZXF1ZXN0GiMucHJlZmJhbmRpdF9hcGkudjEuQWRkSXRlbXNSZXNwb25zZRJWCglMaXN0SXRlbXMSIy5wcmVmYmFuZGl0X2FwaS52MS5MaXN0SXRlbXNSZXF1ZXN0GiQucHJlZmJhbmRpdF9hcGkudjEuTGlzdEl0ZW1zUmVzcG9uc2USXAoLVXBsb2FkSW1hZ2USJS5wcmVmYmFuZGl0X2FwaS52MS5VcGxvYWRJbWFnZVJlcXVlc3QaJi5wcmVmYmFuZGl0X2FwaS52MS5VcGxvYWRJbWFnZVJlc3BvbnNlElMKCEdldEltYWdlEiIucHJlZmJhbmRpdF9hcGkudjEuR2V0SW1hZ2VSZXF1ZXN0GiMucHJlZmJhbmRpdF9hcGkudjEuR2V0SW1hZ2VSZXNwb25zZRJQCgdHZXRQYWdlEiEucHJlZmJhbmRpdF9hcGkudjEuR2V0UGFnZVJlcXVlc3QaIi5wcmVmYmFuZGl0X2FwaS52MS5HZXRQYWdlUmVzcG9uc2USVgoJTmV4dFF1ZXJ5EiMucHJlZmJhbmRpdF9hcGkudjEuTmV4dFF1ZXJ5UmVxdWVzdBokLnByZWZiYW5kaXRfYXBpLnYxLk5leHRRdWVyeVJlc3BvbnNlEl8KDFN1Ym1pdEFuc3dlchImLnByZWZiYW5kaXRfYXBpLnYxLlN1Ym1pdEFuc3dlclJlcXVlc3QaJy5wcmVmYmFuZGl0X2FwaS52MS5TdWJtaXRBbnN3ZXJSZXNwb25zZRJTCghHZXRRdWVyeRIiLnByZWZiYW5kaXRfYXBpLnYxLkdldFF1ZXJ5UmVxdWVzdBojLnByZWZiYW5kaXRfYXBpLnYxLkdldFF1ZXJ5UmVzcG9uc2USVgoJR2V0U3RhdHVzEiMucHJlZmJhbmRpdF9hcGkudjEuR2V0U3RhdHVzUmVxdWVzdBokLnByZWZiYW5kaXRfYXBpLnYxLkdldFN0YXR1c1Jlc3BvbnNlElYKCUdldFJlc3VsdBIjLnByZWZiYW5kaXRfYXBpLnYxLkdldFJlc3VsdFJlcXVlc3QaJC5wcmVmYmFuZGl0X2FwaS52MS5HZXRSZXN1bHRSZXNwb25zZRJZCgpHZXRIaXN0b3J5EiQucHJlZmJhbmRpdF9hcGkudjEuR2V0SGlzdG9yeVJlcXVlc3QaJS5wcmVmYmFuZGl0X2FwaS52MS5HZXRIaXN0b3J5UmVzcG9uc2USXAoLTGlzdEFuc3dlcnMSJS5wcmVmYmFuZGl0X2FwaS52MS5MaXN0QW5zd2Vyc1JlcXVlc3QaJi5wcmVmYmFuZGl0X2FwaS52MS5MaXN0QW5zd2Vyc1Jlc3BvbnNlEm4KEUV4Y2x1ZGVSZXNwb25kZW50EisucHJlZmJhbmRpdF9hcGkudjEuRXhjbHVkZVJlc3BvbmRlbnRSZXF1ZXN0GiwucHJlZmJhbmRpdF9hcGkudjEuRXhjbHVkZVJlc3BvbmRlbnRSZXNwb25zZRJuChFJbmNsdWRlUmVzcG9uZGVudBIrLnByZWZiYW5kaXRfYXBpLnYxLkluY2x1ZGVSZXNwb25kZW50UmVxdWVzdBosLnByZWZiYW5kaXRfYXBpLnYxLkluY2x1ZGVSZXNwb25kZW50UmVzcG9uc2USaAoPRXJhc2VSZXNwb25kZW50EikucHJlZmJhbmRpdF9hcGkudjEuRXJhc2VSZXNwb25kZW50UmVxdWVzdBoqLnByZWZiYW5kaXRfYXBpLnYxLkVyYXNlUmVzcG9uZGVudFJlc3BvbnNlEl8KDFJlcGxhY2VUb2tlbhImLnByZWZiYW5kaXRfYXBpLnYxLlJlcGxhY2VUb2tlblJlcXVlc3QaJy5wcmVmYmFuZGl0X2FwaS52MS5SZXBsYWNlVG9rZW5SZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_prefbandit_api_v1_result, file_prefbandit_api_v1_study]);
+  fileDesc("Ch9wcmVmYmFuZGl0X2FwaS92MS9zZXJ2aWNlLnByb3RvEhFwcmVmYmFuZGl0X2FwaS52MSLXAgoSQ3JlYXRlU3R1ZHlSZXF1ZXN0EiYKBWl0ZW1zGAEgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRIVCg1mZWF0dXJlX25hbWVzGAIgAygJEiUKBGZvcm0YAyABKA4yFy5wcmVmYmFuZGl0X2FwaS52MS5Gb3JtEhAKA3RvcBgEIAEoBUgAiAEBEhAKCHJhbmtfYWxsGAUgASgIEhAKCHBlcnNvbmFsGAYgASgIEikKBmxpbWl0cxgHIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkxpbWl0cxIpCgZtZXRob2QYCCABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5NZXRob2QSDAoEc2VlZBgJIAEoAxIlCgRwYWdlGAogASgLMhcucHJlZmJhbmRpdF9hcGkudjEuUGFnZRISCgpyZXF1ZXN0X2lkGAsgASgJQgYKBF90b3AiPgoTQ3JlYXRlU3R1ZHlSZXNwb25zZRInCgVzdHVkeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5IiMKD0dldFN0dWR5UmVxdWVzdBIQCghzdHVkeV9pZBgBIAEoCSI7ChBHZXRTdHVkeVJlc3BvbnNlEicKBXN0dWR5GAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuU3R1ZHkiOwoSTGlzdFN0dWRpZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJImAKE0xpc3RTdHVkaWVzUmVzcG9uc2USMAoHc3R1ZGllcxgBIAMoCzIfLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5U3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkieAoSVXBkYXRlU3R1ZHlSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEikKBmxpbWl0cxgCIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkxpbWl0cxIlCgRwYWdlGAMgASgLMhcucHJlZmJhbmRpdF9hcGkudjEuUGFnZSI+ChNVcGRhdGVTdHVkeVJlc3BvbnNlEicKBXN0dWR5GAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuU3R1ZHkiJgoSRGVsZXRlU3R1ZHlSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJIhUKE0RlbGV0ZVN0dWR5UmVzcG9uc2UidgoPQWRkSXRlbXNSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEiYKBWl0ZW1zGAIgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRIVCg1mZWF0dXJlX25hbWVzGAMgAygJEhIKCnJlcXVlc3RfaWQYBCABKAkiOwoQQWRkSXRlbXNSZXNwb25zZRInCgVzdHVkeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlN0dWR5ImIKEExpc3RJdGVtc1JlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgFEhIKCnBhZ2VfdG9rZW4YAyABKAkSFQoNd2l0aF9mZWF0dXJlcxgEIAEoCCJrChFMaXN0SXRlbXNSZXNwb25zZRImCgVpdGVtcxgBIAMoCzIXLnByZWZiYW5kaXRfYXBpLnYxLkl0ZW0SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhUKDWZlYXR1cmVfbmFtZXMYAyADKAkiIgoSVXBsb2FkSW1hZ2VSZXF1ZXN0EgwKBGRhdGEYASABKAwiJwoTVXBsb2FkSW1hZ2VSZXNwb25zZRIQCghpbWFnZV9pZBgBIAEoCSJICg9HZXRJbWFnZVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEAoIaW1hZ2VfaWQYAiABKAkSEQoJdGh1bWJuYWlsGAMgASgIIjQKEEdldEltYWdlUmVzcG9uc2USDAoEZGF0YRgBIAEoDBISCgptZWRpYV90eXBlGAIgASgJIiIKDkdldFBhZ2VSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJIoYBCg9HZXRQYWdlUmVzcG9uc2USJQoEcGFnZRgBIAEoCzIXLnByZWZiYW5kaXRfYXBpLnYxLlBhZ2USJQoEZm9ybRgCIAEoDjIXLnByZWZiYW5kaXRfYXBpLnYxLkZvcm0SEAoIcGVyc29uYWwYAyABKAgSEwoLbmVlZHNfdGltZXMYBCABKAgiOAoQTmV4dFF1ZXJ5UmVxdWVzdBIQCghzdHVkeV9pZBgBIAEoCRISCgpyZXNwb25kZW50GAIgASgJIpMBChFOZXh0UXVlcnlSZXNwb25zZRInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5EiYKBWl0ZW1zGAIgAygLMhcucHJlZmJhbmRpdF9hcGkudjEuSXRlbRItCghwcm9ncmVzcxgDIAEoCzIbLnByZWZiYW5kaXRfYXBpLnYxLlByb2dyZXNzItoBChNTdWJtaXRBbnN3ZXJSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhIKCHF1ZXJ5X2lkGAIgASgJSAASKQoFcXVlcnkYAyABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5RdWVyeUgAEikKBmNob2ljZRgEIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkNob2ljZRIqCgdzZWNvbmRzGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhEKCXdhbnRfbmV4dBgGIAEoCEIICgZ0YXJnZXQimwEKFFN1Ym1pdEFuc3dlclJlc3BvbnNlEiwKCm5leHRfcXVlcnkYASABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5RdWVyeRImCgVpdGVtcxgCIAMoCzIXLnByZWZiYW5kaXRfYXBpLnYxLkl0ZW0SLQoIcHJvZ3Jlc3MYAyABKAsyGy5wcmVmYmFuZGl0X2FwaS52MS5Qcm9ncmVzcyI1Cg9HZXRRdWVyeVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEAoIcXVlcnlfaWQYAiABKAkiOwoQR2V0UXVlcnlSZXNwb25zZRInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5IkwKEEdldFN0YXR1c1JlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSFwoKcmVzcG9uZGVudBgCIAEoCUgAiAEBQg0KC19yZXNwb25kZW50IlAKEUdldFN0YXR1c1Jlc3BvbnNlEikKBnN0YXR1cxgBIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLlN0YXR1cxIQCghyZXZpc2lvbhgCIAEoAyJhChBHZXRSZXN1bHRSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhcKCnJlc3BvbmRlbnQYAiABKAlIAIgBARITCgt3aXRoX2Vycm9ycxgDIAEoCEINCgtfcmVzcG9uZGVudCJwChFHZXRSZXN1bHRSZXNwb25zZRIpCgZyZXN1bHQYASABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5SZXN1bHQSMAoGZXJyb3JzGAIgASgLMiAucHJlZmJhbmRpdF9hcGkudjEuVXRpbGl0eUVycm9ycyJuChNDb21wYXJlSXRlbXNSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEg0KBWZpcnN0GAIgASgJEg4KBnNlY29uZBgDIAEoCRIXCgpyZXNwb25kZW50GAQgASgJSACIAQFCDQoLX3Jlc3BvbmRlbnQiSQoUQ29tcGFyZUl0ZW1zUmVzcG9uc2USMQoKY29tcGFyaXNvbhgBIAEoCzIdLnByZWZiYW5kaXRfYXBpLnYxLkNvbXBhcmlzb24iTQoRR2V0SGlzdG9yeVJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSFwoKcmVzcG9uZGVudBgCIAEoCUgAiAEBQg0KC19yZXNwb25kZW50IrwBChJHZXRIaXN0b3J5UmVzcG9uc2USLwoGcG9pbnRzGAEgAygLMh8ucHJlZmJhbmRpdF9hcGkudjEuSGlzdG9yeVBvaW50EikKBXRpbWVzGAIgAygLMhoucHJlZmJhbmRpdF9hcGkudjEuVGltZUJpbhIxCg5tZWRpYW5fc2Vjb25kcxgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIXCg91bnRpbWVkX2Fuc3dlcnMYBCABKAUiTQoSTGlzdEFuc3dlcnNSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoBRISCgpwYWdlX3Rva2VuGAMgASgJIloKE0xpc3RBbnN3ZXJzUmVzcG9uc2USKgoHYW5zd2VycxgBIAMoCzIZLnByZWZiYW5kaXRfYXBpLnYxLkFuc3dlchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiQAoYRXhjbHVkZVJlc3BvbmRlbnRSZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEhIKCnJlc3BvbmRlbnQYAiABKAkiGwoZRXhjbHVkZVJlc3BvbmRlbnRSZXNwb25zZSJAChhJbmNsdWRlUmVzcG9uZGVudFJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEgoKcmVzcG9uZGVudBgCIAEoCSIbChlJbmNsdWRlUmVzcG9uZGVudFJlc3BvbnNlIj4KFkVyYXNlUmVzcG9uZGVudFJlcXVlc3QSEAoIc3R1ZHlfaWQYASABKAkSEgoKcmVzcG9uZGVudBgCIAEoCSIZChdFcmFzZVJlc3BvbmRlbnRSZXNwb25zZSJOChNSZXBsYWNlVG9rZW5SZXF1ZXN0EhAKCHN0dWR5X2lkGAEgASgJEiUKBGxpbmsYAiABKA4yFy5wcmVmYmFuZGl0X2FwaS52MS5MaW5rIj8KFFJlcGxhY2VUb2tlblJlc3BvbnNlEicKBWxpbmtzGAEgASgLMhgucHJlZmJhbmRpdF9hcGkudjEuTGlua3MykBAKDFN0dWR5U2VydmljZRJcCgtDcmVhdGVTdHVkeRIlLnByZWZiYW5kaXRfYXBpLnYxLkNyZWF0ZVN0dWR5UmVxdWVzdBomLnByZWZiYW5kaXRfYXBpLnYxLkNyZWF0ZVN0dWR5UmVzcG9uc2USUwoIR2V0U3R1ZHkSIi5wcmVmYmFuZGl0X2FwaS52MS5HZXRTdHVkeVJlcXVlc3QaIy5wcmVmYmFuZGl0X2FwaS52MS5HZXRTdHVkeVJlc3BvbnNlElwKC0xpc3RTdHVkaWVzEiUucHJlZmJhbmRpdF9hcGkudjEuTGlzdFN0dWRpZXNSZXF1ZXN0GiYucHJlZmJhbmRpdF9hcGkudjEuTGlzdFN0dWRpZXNSZXNwb25zZRJcCgtVcGRhdGVTdHVkeRIlLnByZWZiYW5kaXRfYXBpLnYxLlVwZGF0ZVN0dWR5UmVxdWVzdBomLnByZWZiYW5kaXRfYXBpLnYxLlVwZGF0ZVN0dWR5UmVzcG9uc2USXAoLRGVsZXRlU3R1ZHkSJS5wcmVmYmFuZGl0X2FwaS52MS5EZWxldGVTdHVkeVJlcXVlc3QaJi5wcmVmYmFuZGl0X2FwaS52MS5EZWxldGVTdHVkeVJlc3BvbnNlElMKCEFkZEl0ZW1zEiIucHJlZmJhbmRpdF9hcGkudjEuQWRkSXRlbXNSZXF1ZXN0GiMucHJlZmJhbmRpdF9hcGkudjEuQWRkSXRlbXNSZXNwb25zZRJWCglMaXN0SXRlbXMSIy5wcmVmYmFuZGl0X2FwaS52MS5MaXN0SXRlbXNSZXF1ZXN0GiQucHJlZmJhbmRpdF9hcGkudjEuTGlzdEl0ZW1zUmVzcG9uc2USXAoLVXBsb2FkSW1hZ2USJS5wcmVmYmFuZGl0X2FwaS52MS5VcGxvYWRJbWFnZVJlcXVlc3QaJi5wcmVmYmFuZGl0X2FwaS52MS5VcGxvYWRJbWFnZVJlc3BvbnNlElMKCEdldEltYWdlEiIucHJlZmJhbmRpdF9hcGkudjEuR2V0SW1hZ2VSZXF1ZXN0GiMucHJlZmJhbmRpdF9hcGkudjEuR2V0SW1hZ2VSZXNwb25zZRJQCgdHZXRQYWdlEiEucHJlZmJhbmRpdF9hcGkudjEuR2V0UGFnZVJlcXVlc3QaIi5wcmVmYmFuZGl0X2FwaS52MS5HZXRQYWdlUmVzcG9uc2USVgoJTmV4dFF1ZXJ5EiMucHJlZmJhbmRpdF9hcGkudjEuTmV4dFF1ZXJ5UmVxdWVzdBokLnByZWZiYW5kaXRfYXBpLnYxLk5leHRRdWVyeVJlc3BvbnNlEl8KDFN1Ym1pdEFuc3dlchImLnByZWZiYW5kaXRfYXBpLnYxLlN1Ym1pdEFuc3dlclJlcXVlc3QaJy5wcmVmYmFuZGl0X2FwaS52MS5TdWJtaXRBbnN3ZXJSZXNwb25zZRJTCghHZXRRdWVyeRIiLnByZWZiYW5kaXRfYXBpLnYxLkdldFF1ZXJ5UmVxdWVzdBojLnByZWZiYW5kaXRfYXBpLnYxLkdldFF1ZXJ5UmVzcG9uc2USVgoJR2V0U3RhdHVzEiMucHJlZmJhbmRpdF9hcGkudjEuR2V0U3RhdHVzUmVxdWVzdBokLnByZWZiYW5kaXRfYXBpLnYxLkdldFN0YXR1c1Jlc3BvbnNlElYKCUdldFJlc3VsdBIjLnByZWZiYW5kaXRfYXBpLnYxLkdldFJlc3VsdFJlcXVlc3QaJC5wcmVmYmFuZGl0X2FwaS52MS5HZXRSZXN1bHRSZXNwb25zZRJfCgxDb21wYXJlSXRlbXMSJi5wcmVmYmFuZGl0X2FwaS52MS5Db21wYXJlSXRlbXNSZXF1ZXN0GicucHJlZmJhbmRpdF9hcGkudjEuQ29tcGFyZUl0ZW1zUmVzcG9uc2USWQoKR2V0SGlzdG9yeRIkLnByZWZiYW5kaXRfYXBpLnYxLkdldEhpc3RvcnlSZXF1ZXN0GiUucHJlZmJhbmRpdF9hcGkudjEuR2V0SGlzdG9yeVJlc3BvbnNlElwKC0xpc3RBbnN3ZXJzEiUucHJlZmJhbmRpdF9hcGkudjEuTGlzdEFuc3dlcnNSZXF1ZXN0GiYucHJlZmJhbmRpdF9hcGkudjEuTGlzdEFuc3dlcnNSZXNwb25zZRJuChFFeGNsdWRlUmVzcG9uZGVudBIrLnByZWZiYW5kaXRfYXBpLnYxLkV4Y2x1ZGVSZXNwb25kZW50UmVxdWVzdBosLnByZWZiYW5kaXRfYXBpLnYxLkV4Y2x1ZGVSZXNwb25kZW50UmVzcG9uc2USbgoRSW5jbHVkZVJlc3BvbmRlbnQSKy5wcmVmYmFuZGl0X2FwaS52MS5JbmNsdWRlUmVzcG9uZGVudFJlcXVlc3QaLC5wcmVmYmFuZGl0X2FwaS52MS5JbmNsdWRlUmVzcG9uZGVudFJlc3BvbnNlEmgKD0VyYXNlUmVzcG9uZGVudBIpLnByZWZiYW5kaXRfYXBpLnYxLkVyYXNlUmVzcG9uZGVudFJlcXVlc3QaKi5wcmVmYmFuZGl0X2FwaS52MS5FcmFzZVJlc3BvbmRlbnRSZXNwb25zZRJfCgxSZXBsYWNlVG9rZW4SJi5wcmVmYmFuZGl0X2FwaS52MS5SZXBsYWNlVG9rZW5SZXF1ZXN0GicucHJlZmJhbmRpdF9hcGkudjEuUmVwbGFjZVRva2VuUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_duration, file_prefbandit_api_v1_result, file_prefbandit_api_v1_study]);
 
 /**
  * The request of CreateStudy.
@@ -917,6 +917,13 @@ export type GetResultRequest = Message<"prefbandit_api.v1.GetResultRequest"> & {
    * @generated from field: optional string respondent = 2;
    */
   respondent?: string | undefined;
+
+  /**
+   * Whether to fill in `errors`, which adds up to 1.5 MB.
+   *
+   * @generated from field: bool with_errors = 3;
+   */
+  withErrors: boolean;
 };
 
 /**
@@ -938,6 +945,13 @@ export type GetResultResponse = Message<"prefbandit_api.v1.GetResultResponse"> &
    * @generated from field: prefbandit_api.v1.Result result = 1;
    */
   result?: Result | undefined;
+
+  /**
+   * With `with_errors`, what it takes to compare any items of this very result. Absent under GSE.
+   *
+   * @generated from field: prefbandit_api.v1.UtilityErrors errors = 2;
+   */
+  errors?: UtilityErrors | undefined;
 };
 
 /**
@@ -946,6 +960,69 @@ export type GetResultResponse = Message<"prefbandit_api.v1.GetResultResponse"> &
  */
 export const GetResultResponseSchema: GenMessage<GetResultResponse> = /*@__PURE__*/
   messageDesc(file_prefbandit_api_v1_service, 29);
+
+/**
+ * The request of CompareItems.
+ *
+ * @generated from message prefbandit_api.v1.CompareItemsRequest
+ */
+export type CompareItemsRequest = Message<"prefbandit_api.v1.CompareItemsRequest"> & {
+  /**
+   * The study's id.
+   *
+   * @generated from field: string study_id = 1;
+   */
+  studyId: string;
+
+  /**
+   * An item's id. The gap is positive if this item is liked more.
+   *
+   * @generated from field: string first = 2;
+   */
+  first: string;
+
+  /**
+   * Another item's id.
+   *
+   * @generated from field: string second = 3;
+   */
+  second: string;
+
+  /**
+   * In a personal study, whose taste to go by.
+   *
+   * @generated from field: optional string respondent = 4;
+   */
+  respondent?: string | undefined;
+};
+
+/**
+ * Describes the message prefbandit_api.v1.CompareItemsRequest.
+ * Use `create(CompareItemsRequestSchema)` to create a new message.
+ */
+export const CompareItemsRequestSchema: GenMessage<CompareItemsRequest> = /*@__PURE__*/
+  messageDesc(file_prefbandit_api_v1_service, 30);
+
+/**
+ * The response of CompareItems.
+ *
+ * @generated from message prefbandit_api.v1.CompareItemsResponse
+ */
+export type CompareItemsResponse = Message<"prefbandit_api.v1.CompareItemsResponse"> & {
+  /**
+   * The first against the second.
+   *
+   * @generated from field: prefbandit_api.v1.Comparison comparison = 1;
+   */
+  comparison?: Comparison | undefined;
+};
+
+/**
+ * Describes the message prefbandit_api.v1.CompareItemsResponse.
+ * Use `create(CompareItemsResponseSchema)` to create a new message.
+ */
+export const CompareItemsResponseSchema: GenMessage<CompareItemsResponse> = /*@__PURE__*/
+  messageDesc(file_prefbandit_api_v1_service, 31);
 
 /**
  * The request of GetHistory.
@@ -973,7 +1050,7 @@ export type GetHistoryRequest = Message<"prefbandit_api.v1.GetHistoryRequest"> &
  * Use `create(GetHistoryRequestSchema)` to create a new message.
  */
 export const GetHistoryRequestSchema: GenMessage<GetHistoryRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 30);
+  messageDesc(file_prefbandit_api_v1_service, 32);
 
 /**
  * The response of GetHistory.
@@ -1015,7 +1092,7 @@ export type GetHistoryResponse = Message<"prefbandit_api.v1.GetHistoryResponse">
  * Use `create(GetHistoryResponseSchema)` to create a new message.
  */
 export const GetHistoryResponseSchema: GenMessage<GetHistoryResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 31);
+  messageDesc(file_prefbandit_api_v1_service, 33);
 
 /**
  * The request of ListAnswers.
@@ -1050,7 +1127,7 @@ export type ListAnswersRequest = Message<"prefbandit_api.v1.ListAnswersRequest">
  * Use `create(ListAnswersRequestSchema)` to create a new message.
  */
 export const ListAnswersRequestSchema: GenMessage<ListAnswersRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 32);
+  messageDesc(file_prefbandit_api_v1_service, 34);
 
 /**
  * The response of ListAnswers.
@@ -1078,7 +1155,7 @@ export type ListAnswersResponse = Message<"prefbandit_api.v1.ListAnswersResponse
  * Use `create(ListAnswersResponseSchema)` to create a new message.
  */
 export const ListAnswersResponseSchema: GenMessage<ListAnswersResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 33);
+  messageDesc(file_prefbandit_api_v1_service, 35);
 
 /**
  * The request of ExcludeRespondent.
@@ -1106,7 +1183,7 @@ export type ExcludeRespondentRequest = Message<"prefbandit_api.v1.ExcludeRespond
  * Use `create(ExcludeRespondentRequestSchema)` to create a new message.
  */
 export const ExcludeRespondentRequestSchema: GenMessage<ExcludeRespondentRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 34);
+  messageDesc(file_prefbandit_api_v1_service, 36);
 
 /**
  * The response of ExcludeRespondent.
@@ -1121,7 +1198,7 @@ export type ExcludeRespondentResponse = Message<"prefbandit_api.v1.ExcludeRespon
  * Use `create(ExcludeRespondentResponseSchema)` to create a new message.
  */
 export const ExcludeRespondentResponseSchema: GenMessage<ExcludeRespondentResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 35);
+  messageDesc(file_prefbandit_api_v1_service, 37);
 
 /**
  * The request of IncludeRespondent.
@@ -1149,7 +1226,7 @@ export type IncludeRespondentRequest = Message<"prefbandit_api.v1.IncludeRespond
  * Use `create(IncludeRespondentRequestSchema)` to create a new message.
  */
 export const IncludeRespondentRequestSchema: GenMessage<IncludeRespondentRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 36);
+  messageDesc(file_prefbandit_api_v1_service, 38);
 
 /**
  * The response of IncludeRespondent.
@@ -1164,7 +1241,7 @@ export type IncludeRespondentResponse = Message<"prefbandit_api.v1.IncludeRespon
  * Use `create(IncludeRespondentResponseSchema)` to create a new message.
  */
 export const IncludeRespondentResponseSchema: GenMessage<IncludeRespondentResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 37);
+  messageDesc(file_prefbandit_api_v1_service, 39);
 
 /**
  * The request of EraseRespondent.
@@ -1192,7 +1269,7 @@ export type EraseRespondentRequest = Message<"prefbandit_api.v1.EraseRespondentR
  * Use `create(EraseRespondentRequestSchema)` to create a new message.
  */
 export const EraseRespondentRequestSchema: GenMessage<EraseRespondentRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 38);
+  messageDesc(file_prefbandit_api_v1_service, 40);
 
 /**
  * The response of EraseRespondent.
@@ -1207,7 +1284,7 @@ export type EraseRespondentResponse = Message<"prefbandit_api.v1.EraseRespondent
  * Use `create(EraseRespondentResponseSchema)` to create a new message.
  */
 export const EraseRespondentResponseSchema: GenMessage<EraseRespondentResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 39);
+  messageDesc(file_prefbandit_api_v1_service, 41);
 
 /**
  * The request of ReplaceToken.
@@ -1235,7 +1312,7 @@ export type ReplaceTokenRequest = Message<"prefbandit_api.v1.ReplaceTokenRequest
  * Use `create(ReplaceTokenRequestSchema)` to create a new message.
  */
 export const ReplaceTokenRequestSchema: GenMessage<ReplaceTokenRequest> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 40);
+  messageDesc(file_prefbandit_api_v1_service, 42);
 
 /**
  * The response of ReplaceToken.
@@ -1256,7 +1333,7 @@ export type ReplaceTokenResponse = Message<"prefbandit_api.v1.ReplaceTokenRespon
  * Use `create(ReplaceTokenResponseSchema)` to create a new message.
  */
 export const ReplaceTokenResponseSchema: GenMessage<ReplaceTokenResponse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_service, 41);
+  messageDesc(file_prefbandit_api_v1_service, 43);
 
 /**
  * Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
@@ -1419,6 +1496,17 @@ export const StudyService: GenService<{
     methodKind: "unary";
     input: typeof GetResultRequestSchema;
     output: typeof GetResultResponseSchema;
+  },
+  /**
+   * Returns how one item stands against another in the present result. GSE refuses. Owner or
+   * results token.
+   *
+   * @generated from rpc prefbandit_api.v1.StudyService.CompareItems
+   */
+  compareItems: {
+    methodKind: "unary";
+    input: typeof CompareItemsRequestSchema;
+    output: typeof CompareItemsResponseSchema;
   },
   /**
    * Returns confidence against time spent, and the distribution of response times. Both leave out

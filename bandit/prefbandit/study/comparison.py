@@ -1,0 +1,88 @@
+"""Items against each other, from the joint Gaussian error of their utilities.
+
+Items are numbered by rank here, so 0 is the best.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri
+
+from prefbandit.arrays import Floats, Ints
+from prefbandit.method import Errors
+
+SURE = 0.95
+"""One item is told from another once it is the better with this probability."""
+
+_HALF_INTERVAL = float(ndtri(0.975))
+# Even steps, unlike Gauss–Hermite nodes, still resolve the logistic when a gap's error is wide.
+_NODES = np.linspace(-8.0, 8.0, 1_601)
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+_MOST_OFFSETS = 200
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One item against another."""
+
+    gap: float
+    """The first's utility minus the second's."""
+    low: float
+    high: float
+    """The ends of the gap's 95% interval."""
+    probability: float
+    """That the first is the better."""
+    win_rate: float
+    """The share of attentive answers that the first is expected to win against the second."""
+
+
+def compare(utility: Floats, errors: Errors, first: int, second: int) -> Comparison:
+    """The item of rank `first` against that of rank `second`."""
+    gaps, sds = _gaps(utility, errors, np.array([first]), np.array([second]))
+    gap, sd = float(gaps[0]), float(sds[0])
+    return Comparison(
+        gap,
+        gap - _HALF_INTERVAL * sd,
+        gap + _HALF_INTERVAL * sd,
+        float(_positive(gaps, sds)[0]),
+        float(_WEIGHTS @ expit(gap + sd * _NODES)),
+    )
+
+
+def chance_better(utility: Floats, errors: Errors, first: Ints, second: Ints) -> Floats:
+    """The probability that each of `first` is better than its `second`. The two broadcast."""
+    return _positive(*_gaps(utility, errors, first, second))
+
+
+def contenders(utility: Floats, errors: Errors, winners: int) -> Ints:
+    """The first `winners` ranks, and the others that can't be told from the last of those."""
+    others = np.arange(winners, len(utility))
+    close = chance_better(utility, errors, np.array([winners - 1]), others) < SURE
+    return np.concatenate([np.arange(winners), others[close]])
+
+
+def pairwise_accuracy(utility: Floats, errors: Errors) -> float:
+    """The expected share of all pairs that the ranking has in the right order.
+
+    Each item is paired with the one that lies some offset further on, around the list. All
+    offsets give every pair twice. On a long list, evenly spaced ones stand for the rest.
+    """
+    size = len(utility)
+    count = min(size - 1, _MOST_OFFSETS)
+    ranks, shares = np.arange(size), []
+    for offset in 1 + (2 * np.arange(count) + 1) * (size - 1) // (2 * count):
+        others = (ranks + offset) % size
+        higher, lower = np.minimum(ranks, others), np.maximum(ranks, others)
+        shares.append(chance_better(utility, errors, higher, lower).mean())
+    return float(np.mean(shares))
+
+
+def _gaps(utility: Floats, errors: Errors, first: Ints, second: Ints) -> tuple[Floats, Floats]:
+    """The mean and the standard deviation of each difference."""
+    shared = errors.loadings[first] - errors.loadings[second]
+    own = (errors.own_sd[first] ** 2 + errors.own_sd[second] ** 2) * (first != second)
+    return utility[first] - utility[second], np.sqrt(np.einsum("ij,ij->i", shared, shared) + own)
+
+
+def _positive(mean: Floats, sd: Floats) -> Floats:
+    return np.asarray(ndtr(mean / np.maximum(sd, 1e-12)))

@@ -1,0 +1,127 @@
+"""What the reader of a result must know, as plain sentences. Every display shows these."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc
+
+from prefbandit.arrays import Floats, Ints
+from prefbandit.method import NOTHING, Errors, Estimate, Observation
+from prefbandit.settings import Top
+from prefbandit.study.comparison import SURE, chance_better, contenders
+
+NOT_CONVERGED = "The fit did not converge, so the utilities and their intervals may be off."
+
+_NAMED = 5
+_NAME_LENGTH = 60
+_FALSE_ALARMS = 0.05
+"""The chance of blaming any item, when people skip without regard to what they are shown."""
+
+
+class Counted(NamedTuple):
+    """The answers that count, with an entry for each, and items by number."""
+
+    left: Ints
+    right: Ints
+    choice: Floats
+    """As in an `Observation`, with NaN for a skip."""
+
+    @classmethod
+    def of(cls, observations: Sequence[Observation]) -> "Counted":
+        return cls(
+            np.array([seen.left for seen in observations], dtype=np.intp),
+            np.array([seen.right for seen in observations], dtype=np.intp),
+            np.array([seen.choice for seen in observations], dtype=np.float64),
+        )
+
+
+def no_leader(answers: Counted) -> str:
+    """Why the first item of the ranking is there only because one has to be."""
+    if not len(answers.choice):
+        return "There is no leader yet, since there are no answers that count."
+    if np.isnan(answers.choice).all():
+        return "There is no leader yet, since every query was skipped."
+    return "There is no leader yet, since the answers set no item apart."
+
+
+def on_approval(answers: Counted, estimate: Estimate, ids: Sequence[str]) -> Iterator[str]:
+    """In yes/no, the best of the items may still be one that nobody wants."""
+    alone = answers.right == NOTHING
+    yes, no = (answers.left[alone & (answers.choice == sign)] for sign in (1, -1))
+    best = estimate.order[0]
+    if len(no) and not len(yes) and alone.all():
+        yield "Nobody has said yes to any item."
+    elif best in no and best not in yes:
+        yield f"Nobody has said yes to the leader, {_names([ids[best]])}."
+    elif best in no and estimate.high is not None and estimate.high[best] < 0:
+        yield f"Even the leader, {_names([ids[best]])}, gets more no than yes."
+
+
+def on_links(estimate: Estimate, ids: Sequence[str]) -> Iterator[str]:
+    """Names the items that the answers can't place among the rest."""
+    if estimate.unlinked:
+        yield (
+            f"No chain of answers links {_names([ids[n] for n in estimate.unlinked])} to the "
+            "other items, so their place in the ranking is a guess."
+        )
+
+
+def on_skips(answers: Counted, ids: Sequence[str]) -> Iterator[str]:
+    """Names the items that are mostly skipped, and more often than chance allows.
+
+    A skipped pair counts against both of its items. So the clearest case is taken first, and its
+    queries are set aside before the next is judged.
+    """
+    sides, skipped = np.stack([answers.left, answers.right]), np.isnan(answers.choice)
+    blamed: list[str] = []
+    while skipped.any() and len(blamed) <= _NAMED:
+        shown, skips = (
+            np.bincount(part[part != NOTHING], minlength=len(ids))
+            for part in (sides, sides[:, skipped])
+        )
+        usual = (skipped.sum() - skips + 0.5) / (len(skipped) - shown + 1)
+        suspect = (skips > np.maximum(shown / 2, 1)) & (shown < len(skipped))
+        p_values = np.where(suspect, bdtrc(skips - 1, shown, usual), 1.0)
+        item = int(p_values.argmin())
+        if p_values[item] * len(ids) > _FALSE_ALARMS:
+            break
+        blamed.append(f"{_names([ids[item]])} ({skips[item]:,} of {shown[item]:,} queries)")
+        others = (sides != item).all(axis=0)
+        sides, skipped = sides[:, others], skipped[others]
+    if blamed:
+        named = _joined(blamed if len(blamed) <= _NAMED else [*blamed[:_NAMED], "others"])
+        them = "it" if len(blamed) == 1 else "them"
+        yield f"People mostly skip {named}. Check that they can see and understand {them}."
+
+
+def close_enough(ranked: Sequence[str], utility: Floats, errors: Errors | None, top: Top) -> str:
+    """Says between which items the study did not decide. The arrays are in the order of rank."""
+    ended = "The study ended because more answers would barely improve the result."
+    if errors is None:
+        return ended
+    if top == "all":
+        ranks = np.arange(len(ranked) - 1)
+        close = ranks[chance_better(utility, errors, ranks, ranks + 1) < SURE]
+        pairs = [f"{_names([ranked[rank]])} against {_names([ranked[rank + 1]])}" for rank in close]
+        return f"{ended} Too close to call: {_some(pairs)}." if pairs else ended
+    winners, outside = np.arange(top), contenders(utility, errors, top)[top:]
+    if not len(outside):
+        return ended
+    inside = chance_better(utility, errors, winners, outside[:1]) < SURE
+    names = _names([ranked[rank] for rank in (*winners[inside], *outside)])
+    return f"{ended} Too close to call: {names}."
+
+
+def _names(items: Sequence[str]) -> str:
+    short = (i if len(i) <= _NAME_LENGTH else f"{i[: _NAME_LENGTH - 3]}..." for i in items)
+    return _some([repr(item) for item in short])
+
+
+def _some(parts: Sequence[str]) -> str:
+    more = len(parts) - _NAMED
+    return _joined(parts if more <= 1 else [*parts[:_NAMED], f"{more:,} more"])
+
+
+def _joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

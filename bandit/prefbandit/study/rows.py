@@ -1,0 +1,136 @@
+"""Checks a caller's table of answers. It goes by columns, so a million rows take seconds."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar, cast
+
+import pandas as pd
+
+from prefbandit import checks
+from prefbandit.errors import InvalidInput
+from prefbandit.settings import CHOICES, Choice
+from prefbandit.study.answers import Answer
+
+T = TypeVar("T")
+
+_SEARCHED_ROWS = 10_000
+
+
+class Columns(NamedTuple):
+    """Checked answers, with an entry for each row, in the table's order."""
+
+    respondent: list[str]
+    left: list[str]
+    right: list[str | None]
+    choice: list[Choice]
+    seconds: list[float | None]
+    excluded: list[bool]
+
+
+def checked_columns(table: pd.DataFrame) -> Columns:
+    """The table's answers, or an `InvalidInput` that names the first bad row and its fault."""
+    if not isinstance(table, pd.DataFrame):
+        raise InvalidInput("answers must be a pandas DataFrame, such as study.answers()")
+    columns = {name: _column(table, name) for name in Columns._fields}
+    try:
+        return _checked(columns)
+    except InvalidInput:
+        _name_first_bad_row(table.index, columns)
+        raise
+
+
+def checked_rows(table: pd.DataFrame) -> Iterator[Answer]:
+    """`checked_columns`, row by row."""
+    respondent, left, right, choice, seconds, excluded = checked_columns(table)
+    return map(Answer, respondent, left, right, choice, seconds, repeat(""), excluded)
+
+
+def checked_id(field: str, value: object) -> str:
+    """Whole numbers pass as ids, since that is how pandas reads a column of them."""
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    if _is_empty(value):
+        raise InvalidInput(f"{field} is empty")
+    return checks.check_text(field, value)
+
+
+def _column(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    """The column of this name in any letter case, or else one of missing values."""
+    found = [n for n, title in enumerate(table.columns) if str(title).strip().lower() == name]
+    if len(found) > 1:
+        raise InvalidInput(f"answers has {len(found)} columns named {name!r}; keep one")
+    if found:
+        return table.iloc[:, found[0]]
+    if name in ("left", "choice"):
+        raise InvalidInput(f"answers has no column {name!r}, only {list(table.columns)}")
+    return pd.Series(math.nan, index=table.index)
+
+
+def _name_first_bad_row(labels: "pd.Index[Any]", columns: dict[str, "pd.Series[Any]"]) -> None:
+    """Checks ever shorter runs of rows, so that the message is that of the one row alone."""
+    start, stop, step = 0, len(labels), _SEARCHED_ROWS
+    while start < stop:
+        try:
+            _checked({name: column.iloc[start : start + step] for name, column in columns.items()})
+            start += step
+        except InvalidInput as error:
+            if step == 1:
+                raise type(error)(f"answers, row {labels[start]}: {error}") from None
+            step //= 10
+
+
+def _checked(columns: dict[str, "pd.Series[Any]"]) -> Columns:
+    left = _each(partial(checked_id, "left"), columns["left"])
+    right = _each(_right, columns["right"])
+    if any(same := list(map(operator.eq, left, right))):
+        raise InvalidInput(f"{left[same.index(True)]!r} is on both sides; a pair needs two items")
+    choice = _each(_choice, columns["choice"], [item is None for item in right])
+    excluded = _each(_excluded, columns["excluded"])
+    respondent = _each(_respondent, columns["respondent"])
+    return Columns(respondent, left, right, choice, _seconds(columns["seconds"]), excluded)
+
+
+def _each(check: Callable[..., T], column: "pd.Series[Any]", *more: list[bool]) -> list[T]:
+    """Checks each distinct cell once. Equal cells then share one object, which saves memory."""
+    cells = _cells(column)
+    try:
+        return list(map(lru_cache(maxsize=None, typed=True)(check), cells, *more))
+    except TypeError:  # A cell can't be hashed. The check will refuse it.
+        return list(map(check, cells, *more))
+
+
+def _cells(column: "pd.Series[Any]") -> list[Any]:
+    return column.astype(object).where(column.notna().to_numpy(), None).tolist()
+
+
+def _seconds(column: "pd.Series[Any]") -> list[float | None]:
+    if column.dtype.kind in "iuf" and column.dropna().between(0, checks.MAX_ANSWER_SECONDS).all():
+        return [None if cell is None else round(float(cell), 9) for cell in _cells(column)]
+    return list(map(checks.check_seconds, _cells(column)))
+
+
+def _right(cell: object) -> str | None:
+    return None if _is_empty(cell) else checked_id("right", cell)
+
+
+def _respondent(cell: object) -> str:
+    return "" if _is_empty(cell) else checked_id("respondent", cell)
+
+
+def _choice(cell: object, alone: bool) -> Choice:
+    field = "choice without a right item" if alone else "choice"
+    word = cell.strip().lower() if isinstance(cell, str) else cell
+    return cast("Choice", checks.check_option(field, word, CHOICES["yes_no" if alone else "pair"]))
+
+
+def _excluded(cell: object) -> bool:
+    if not pd.api.types.is_scalar(cell) or cell not in (None, True, False):
+        raise InvalidInput(f"excluded must be True or False, not {cell!r}")
+    return bool(cell)
+
+
+def _is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell)
