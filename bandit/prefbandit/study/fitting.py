@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from prefbandit.adaptive import Adaptive
+from prefbandit.arrays import Bools
 from prefbandit.errors import InvalidInput, Unsupported
-from prefbandit.method import run_here
+from prefbandit.method import Observation, run_here
 from prefbandit.settings import Form, Limits, Top
 from prefbandit.study.items import Catalog, Item
 from prefbandit.study.notes import Counted
@@ -56,15 +58,19 @@ def _job(
     form: Form = "yes_no" if None in rows.right else "pair"
     numbering = Numbering(_catalog(rows, features, items), form, top)
     learner = method.start(numbering.brief, Limits(), run_here)
-    every = map(
-        numbering.observation, rows.left, rows.right, rows.choice, rows.seconds, rows.respondent
-    )
-    observations = list(compress(every, (not excluded for excluded in rows.excluded)))
-    for observation in observations:
+    numbered, counts = numbering.numbered(rows), ~np.array(rows.excluded, dtype=bool)
+    for observation in compress(map(Observation, *numbered, rows.seconds, rows.respondent), counts):
         learner.observe(observation)
-    names, counted = (numbering.ids, numbering.feature_names), Counted.of(observations)
+    left, right = (np.array(side, dtype=np.intp)[counts] for side in numbered[:2])
+    counted = Counted(left, right, np.array(numbered[2], dtype=np.float64)[counts])
+    names = (numbering.ids, numbering.feature_names)
     return ResultJob(
-        learner.estimator(), *names, numbering.brief.top, _contributions(rows), counted, None
+        learner.estimator(),
+        *names,
+        numbering.brief.top,
+        _contributions(rows, counts),
+        counted,
+        None,
     )
 
 
@@ -82,21 +88,19 @@ def _catalog(
     return Catalog.of([given.get(item, item) for item in sorted(ids)], features)
 
 
-def _contributions(rows: Columns) -> list[Contribution]:
+def _contributions(rows: Columns, counts: Bools) -> list[Contribution]:
     """Of each respondent's rows, those that count, or else all the excluded ones."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(rows.respondent))}
+    who = np.fromiter(map(numbers.__getitem__, rows.respondent), np.intp)
+    excluded = np.bincount(who, counts) == 0
     table = pd.DataFrame(
         {
-            "respondent": pd.Series(rows.respondent, dtype=object),
-            "excluded": pd.Series(rows.excluded, dtype=bool),
-            "seconds": pd.Series(rows.seconds, dtype=float),
-            "chose": pd.Series(rows.choice, dtype=object) != "skip",
-        }
+            "seconds": np.array(rows.seconds, dtype=float),
+            "chose": np.array(rows.choice, dtype=object) != "skip",
+        },
+        index=who,
     )
-    groups = table.groupby(["respondent", "excluded"]).agg(
-        answers=("chose", "size"), seconds=("seconds", "sum"), chose=("chose", "any")
-    )
-    kept = groups.reset_index().drop_duplicates("respondent")
-    return [
-        Contribution(name, answers, round(seconds, 9), excluded, chose)
-        for name, excluded, answers, seconds, chose in kept.itertuples(index=False)
-    ]
+    groups = table[counts | excluded[who]].groupby(level=0)
+    seconds = [round(total, 9) for total in groups["seconds"].sum().tolist()]
+    answers, chose = groups.size().tolist(), groups["chose"].any().tolist()
+    return list(map(Contribution, numbers, answers, seconds, excluded.tolist(), chose))

@@ -6,6 +6,7 @@ from prefbandit.errors import InvalidInput
 from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
 from prefbandit.settings import Choice, Form, Top, check_top
 from prefbandit.study.items import Catalog
+from prefbandit.study.rows import Columns
 
 _SIGNS: dict[Choice, int | None] = {
     "left": 1,
@@ -49,3 +50,8 @@ class Numbering:
         return Observation(
             numbers[left], numbers[right], _SIGNS[choice], seconds, respondent, stage
         )
+
+    def numbered(self, rows: Columns) -> tuple[list[int], list[int], list[int | None]]:
+        """A table's columns left, right and choice, as observations have them."""
+        left, right = ([self._numbers[item] for item in ids] for ids in (rows.left, rows.right))
+        return left, right, [_SIGNS[choice] for choice in rows.choice]

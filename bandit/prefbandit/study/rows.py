@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -83,23 +83,24 @@ def _name_first_bad_row(labels: "pd.Index[Any]", columns: dict[str, "pd.Series[A
 
 
 def _checked(columns: dict[str, "pd.Series[Any]"]) -> Columns:
-    left = _each(partial(checked_id, "left"), columns["left"])
-    right = _each(_right, columns["right"])
+    left = _each(partial(checked_id, "left"), _cells(columns["left"]))
+    right = _each(_right, _cells(columns["right"]))
     if any(same := list(map(operator.eq, left, right))):
         raise InvalidInput(f"{left[same.index(True)]!r} is on both sides; a pair needs two items")
-    choice = _each(_choice, columns["choice"], [item is None for item in right])
-    excluded = _each(_excluded, columns["excluded"])
-    respondent = _each(_respondent, columns["respondent"])
+    said = list(zip(_cells(columns["choice"]), [item is None for item in right], strict=True))
+    choice = _each(lambda cells: _choice(*cells), said)
+    excluded = _each(_excluded, _cells(columns["excluded"]))
+    respondent = _each(_respondent, _cells(columns["respondent"]))
     return Columns(respondent, left, right, choice, _seconds(columns["seconds"]), excluded)
 
 
-def _each(check: Callable[..., T], column: "pd.Series[Any]", *more: list[bool]) -> list[T]:
+def _each(check: Callable[[Any], T], cells: list[Any]) -> list[T]:
     """Checks each distinct cell once. Equal cells then share one object, which saves memory."""
-    cells = _cells(column)
     try:
-        return list(map(lru_cache(maxsize=None, typed=True)(check), cells, *more))
+        distinct = dict.fromkeys(cells)
     except TypeError:  # A cell can't be hashed. The check will refuse it.
-        return list(map(check, cells, *more))
+        return list(map(check, cells))
+    return list(map({cell: check(cell) for cell in distinct}.__getitem__, cells))
 
 
 def _cells(column: "pd.Series[Any]") -> list[Any]:
@@ -108,7 +109,7 @@ def _cells(column: "pd.Series[Any]") -> list[Any]:
 
 def _seconds(column: "pd.Series[Any]") -> list[float | None]:
     if column.dtype.kind in "iuf" and column.dropna().between(0, checks.MAX_ANSWER_SECONDS).all():
-        return [None if cell is None else round(float(cell), 9) for cell in _cells(column)]
+        return _cells(column.astype(float).round(9))
     return list(map(checks.check_seconds, _cells(column)))
 
 
