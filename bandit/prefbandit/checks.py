@@ -1,7 +1,10 @@
 """Size limits, and the checks that turn a caller's value into a clean one or refuse it."""
 
 import math
+from contextlib import suppress
 from numbers import Integral, Real
+
+import numpy as np
 
 from prefbandit.errors import InvalidInput, TooLarge
 
@@ -15,6 +18,9 @@ MAX_OPEN_QUERIES = 10_000
 MAX_ANSWER_SECONDS = 365 * 86_400.0
 MAX_COUNT = 2**31 - 1
 MAX_SEED = 2**63 - 1
+
+# Python counts both as whole numbers. A timedelta64 would lose its unit.
+_NOT_NUMBERS = (bool, np.timedelta64)
 
 
 def check_size(field: str, size: int, limit: int) -> None:
@@ -33,16 +39,21 @@ def check_text(field: str, value: object, limit: int = MAX_ID_LENGTH) -> str:
 
 
 def check_number(field: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InvalidInput(f"{field} must be a finite number, not {_shown(value)}")
-    return float(value)
+    if isinstance(value, Real) and not isinstance(value, _NOT_NUMBERS):
+        try:
+            number = float(value)
+        except OverflowError:
+            raise InvalidInput(f"{field} is too large a number: {_shown(value)}") from None
+        if math.isfinite(number):
+            return number
+    raise InvalidInput(f"{field} must be a finite number, not {_shown(value)}")
 
 
 def check_count(field: str, value: object, least: int = 1, most: int = MAX_COUNT) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, _NOT_NUMBERS) or not isinstance(value, Integral):
         raise InvalidInput(f"{field} must be a whole number, not {_shown(value)}")
     if not least <= int(value) <= most:
-        raise InvalidInput(f"{field} must be from {least:,} to {most:,}, not {value}")
+        raise InvalidInput(f"{field} must be from {least:,} to {most:,}, not {_shown(int(value))}")
     return int(value)
 
 
@@ -66,5 +77,7 @@ def check_seconds(value: object) -> float | None:
 
 
 def _shown(value: object) -> str:
-    text = repr(value)
+    text = f"a huge {type(value).__name__}"
+    with suppress(ValueError):  # Python refuses to write out an int of thousands of digits.
+        text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
