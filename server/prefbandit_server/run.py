@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import signal
 import sys
 import tempfile
@@ -17,6 +18,12 @@ from threadpoolctl import threadpool_limits
 
 from prefbandit_server.config import Config
 from prefbandit_server.server import Server, serving
+
+# A browser holds about two connections. macOS refuses a limit above its OPEN_MAX.
+_OPEN_FILES = 10_240 if sys.platform == "darwin" else 2**20
+_FEW_OPEN_FILES = 4_096
+
+logger = logging.getLogger(__name__)
 
 
 def serve(config: Config, on_ready: Callable[[Server], None]) -> None:
@@ -36,8 +43,14 @@ def serve(config: Config, on_ready: Callable[[Server], None]) -> None:
             # What was imported is never garbage, and a full collection over it stalls every call.
             gc.freeze()
             on_ready(server)
+            if open_files < _FEW_OPEN_FILES:
+                logger.warning(
+                    "few browsers can connect at once; raise the hard limit on open files",
+                    extra={"fields": {"open_files": open_files}},
+                )
             await stop.wait()
 
+    open_files = _raise_open_files_limit()
     # A thread that computes keeps the event loop waiting this long each time it wants to run.
     sys.setswitchinterval(0.0005)
     with threadpool_limits(1):
@@ -73,6 +86,19 @@ def running_server(db: str | Path | None = None, **settings: Any) -> Iterator[Se
         finally:
             stop.set_result(None)
             thread.join()
+
+
+def _raise_open_files_limit() -> int:
+    """Returns the new limit. The usual soft one, of 1,024, is only for programs that `select`."""
+    if sys.platform == "win32":
+        return _OPEN_FILES
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return wanted
 
 
 def _run(main: Coroutine[Any, Any, None]) -> None:
