@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from prefbandit import InvalidInput
 from prefbandit_api.page import check_web_address
@@ -13,7 +14,7 @@ from prefbandit_server.limits import LINK_CALLS_PER_SECOND
 @dataclass(frozen=True)
 class Config:
     db: str = field(repr=False)
-    """The path of an SQLite file, or a PostgreSQL URL."""
+    """The path of an SQLite file, or a PostgreSQL URL or connection string."""
     token: str | None = field(default=None, repr=False)
     """The owner's. None takes this user's saved token, which local clients then find."""
     host: str = "127.0.0.1"
@@ -38,3 +39,8 @@ class Config:
             check_web_address("the public URL", self.public_url)
             if "?" in self.public_url or "#" in self.public_url:
                 raise InvalidInput("the public URL must end with its host or path, without ? or #")
+
+    @property
+    def public_path(self) -> str:
+        """The public URL's path as a request has it, such as "/polls". Most often it is empty."""
+        return unquote(urlsplit(self.public_url or "").path.rstrip("/"))

@@ -29,7 +29,7 @@ class HttpFront:
         self.healthy = False
         self._service = service
         self._listener = listener
-        self._app = create_app(service, allowed_origins=config.allowed_origins)
+        self._app = create_app(service, config.allowed_origins, config.public_path)
         settings = uvicorn.Config(
             self._route,
             interface="asgi3",

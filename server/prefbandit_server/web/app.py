@@ -9,9 +9,9 @@ from starlette.applications import Starlette
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import Match, Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from prefbandit_server.service import Service
 from prefbandit_server.web.download import download_answers
@@ -21,8 +21,11 @@ from prefbandit_server.web.rpc import SERVICE_NAME, ConnectFront
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(service: Service, allowed_origins: Iterable[str] = ()) -> ASGIApp:
-    """Sites in `allowed_origins` may call the API from a browser, and embed the pages."""
+def create_app(service: Service, allowed_origins: Iterable[str] = (), prefix: str = "") -> ASGIApp:
+    """Sites in `allowed_origins` may call the API from a browser, and embed the pages.
+
+    Everything is served both with and without `prefix`, since a proxy may or may not strip it.
+    """
     # Windows' registry may call it text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     routes = [
@@ -33,7 +36,20 @@ def create_app(service: Service, allowed_origins: Iterable[str] = ()) -> ASGIApp
         Route("/", _greeting),
         Mount("/static", GZipMiddleware(StaticFiles(directory=_STATIC), compresslevel=5)),
     ]
-    return with_browser_policy(Starlette(routes=routes), allowed_origins)
+    app = Starlette(routes=routes)
+    return with_browser_policy(_also_under(prefix, app) if prefix else app, allowed_origins)
+
+
+def _also_under(prefix: str, app: Starlette) -> ASGIApp:
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if f"{scope['path']}/".startswith(f"{prefix}/"):
+            inner = {**scope, "path": scope["path"].removeprefix(prefix) or "/"}
+            # A prefix such as /studies also begins paths from which a proxy has stripped it.
+            if any(route.matches(inner)[0] is not Match.NONE for route in app.routes):
+                scope = inner
+        await app(scope, receive, send)
+
+    return serve
 
 
 async def _page(name: str, _request: Request) -> Response:
