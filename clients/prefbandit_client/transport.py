@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 import prefbandit as pb
-from prefbandit_api import tokens
+from prefbandit_api import limits, tokens
 from prefbandit_api.errors import ERROR_TRAILER, from_status
-from prefbandit_api.limits import MAX_MESSAGE_BYTES
 from prefbandit_api.v1.service_pb2_grpc import StudyServiceStub
 from prefbandit_client.address import Address, is_this_machine
 
@@ -24,14 +24,7 @@ LOOKUP_LASTS_SECONDS = 0.1
 """How long the saved token's server is taken to be alive. Each look costs a file lock."""
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 1.0
-_CHANNEL_OPTIONS = (
-    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.max_receive_message_length", -1),
-    # By default a channel waits up to two minutes before it tries a restarted server again.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.use_local_subchannel_pool", 1),
-)
+_ACCEPTS_ANY_SIZE = (limits.RESPONSE_BYTES_HEADER, str(limits.MAX_RESPONSE_BYTES))
 
 
 class Transport:
@@ -53,25 +46,30 @@ class Transport:
         self._local: tokens.LocalServer | None = None
         self._looked_up_at = -math.inf
 
-    def call(self, name: str, request: object, *, removes: bool = False) -> Any:
+    def call(self, name: str, request: Message, *, removes: bool = False) -> Any:
         """Every call of the API is safe to repeat, so this repeats it until the deadline.
 
         One that `removes` something returns None if an earlier try turns out to have worked.
+        gRPC's retry policy would hide those tries, and stops after five.
         """
         start, pause, may_have_worked = time.monotonic(), _FIRST_PAUSE_SECONDS, False
         while True:
             host, token = self._route()
+            authorization = [("authorization", f"Bearer {token}")] if token else []
             try:
                 response = getattr(self._stub(host), name)(
                     request,
                     timeout=start + self._timeout - time.monotonic(),
-                    metadata=[("authorization", f"Bearer {token}")] if token else None,
+                    metadata=[*authorization, _ACCEPTS_ANY_SIZE],
+                    # gRPC keeps the call until it has a connection, so one that fails was sent.
+                    # A saved token must not wait like that for whoever takes the port next.
+                    wait_for_ready=self._has_answered and token == self._token,
                 )
             except grpc.RpcError as failure:
-                error = self._named(failure, token)
+                error = self._named(failure, request, token)
                 if removes and may_have_worked and isinstance(error, pb.NotFound):
                     return None
-                may_have_worked |= isinstance(error, pb.Unavailable) and not _unsent(failure)
+                may_have_worked |= isinstance(error, pb.Unavailable) and token is not None
             else:
                 self._has_answered = True
                 return response
@@ -124,15 +122,14 @@ class Transport:
     def _open(self, host: str) -> grpc.Channel:
         # Without the scheme, a host named "unix" would be taken for one.
         target = f"dns:///{Address(host, self.address.port)}"
-        options: list[tuple[str, object]] = [*_CHANNEL_OPTIONS]
-        options.append(("grpc.default_authority", str(self.address)))
+        options = [*_channel_options(), ("grpc.default_authority", str(self.address))]
         if is_this_machine(host):
             options.append(("grpc.enable_http_proxy", 0))  # A proxy would see the token.
         if self._tls is None:
             return grpc.insecure_channel(target, options)
         return grpc.secure_channel(target, self._tls, options)
 
-    def _named(self, failure: grpc.RpcError, token: str | None) -> pb.Error:
+    def _named(self, failure: grpc.RpcError, request: Message, token: str | None) -> pb.Error:
         code, details = failure.code(), failure.details() or ""
         trailers: dict[str, Any] = dict(failure.trailing_metadata() or ())  # type: ignore[arg-type]
         if ERROR_TRAILER in trailers:
@@ -148,8 +145,11 @@ class Transport:
                 f"the server at {self.address} did not answer within {self._timeout:g} s; "
                 "the call is safe to repeat, with a longer timeout if need be"
             )
-        if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
-            return pb.TooLarge(f"the request is too large for the server ({details})")
+        if (size := request.ByteSize()) > limits.MAX_MESSAGE_BYTES:
+            return pb.TooLarge(
+                f"the request is too large for the server: {size:,} bytes are past the limit of "
+                f"{limits.MAX_MESSAGE_BYTES:,}"
+            )
         if code is grpc.StatusCode.UNIMPLEMENTED:
             return pb.Unsupported(
                 f"{self.address} is no prefbandit server, or one too old for this"
@@ -162,8 +162,22 @@ class Transport:
         )
 
 
-def _unsent(failure: grpc.RpcError) -> bool:
-    return "failed to connect" in (failure.details() or "")
+def _channel_options() -> list[tuple[str, object]]:
+    keepalive_ms = round(limits.KEEPALIVE_SECONDS * 1000)
+    return [
+        ("grpc.max_send_message_length", limits.MAX_MESSAGE_BYTES),
+        ("grpc.max_receive_message_length", -1),
+        # By default a channel waits up to two minutes before it tries a restarted server again.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 1000),
+        ("grpc.use_local_subchannel_pool", 1),
+        # Only pings show that a connection died silently, as when a router forgets it.
+        ("grpc.keepalive_time_ms", keepalive_ms),
+        ("grpc.keepalive_timeout_ms", keepalive_ms),
+        ("grpc.http2.ping_timeout_ms", keepalive_ms),
+        ("grpc.keepalive_permit_without_calls", 1),
+        ("grpc.http2.max_pings_without_data", 0),
+    ]
 
 
 def _cause(details: str) -> str:

@@ -1,4 +1,4 @@
-"""Sizes that both ends of a connection must agree on."""
+"""Sizes and times that both ends of a connection must agree on."""
 
 MAX_MESSAGE_BYTES = 64 * 2**20
 """Of a request with the owner's token. It holds the most feature values that a study may have."""
@@ -8,3 +8,15 @@ MAX_LINK_MESSAGE_BYTES = 64 * 2**10
 
 MAX_PAGE_SIZE = 10_000
 """The most items or answers in one response."""
+
+STOCK_RESPONSE_BYTES = 4 * 2**20
+"""The largest response that a gRPC client accepts unless it is set up for more."""
+
+MAX_RESPONSE_BYTES = 2**31 - 1
+"""The largest message that protobuf can write."""
+
+RESPONSE_BYTES_HEADER = "prefbandit-max-response-bytes"
+"""In this, a gRPC client that accepts more than the stock size says how much."""
+
+KEEPALIVE_SECONDS = 10.0
+"""A client pings a silent connection this often, and waits as long for the reply."""

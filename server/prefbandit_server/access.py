@@ -10,7 +10,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from prefbandit import Unauthenticated
-from prefbandit_api.limits import MAX_LINK_MESSAGE_BYTES, MAX_MESSAGE_BYTES
+from prefbandit_api.limits import MAX_LINK_MESSAGE_BYTES, MAX_MESSAGE_BYTES, MAX_RESPONSE_BYTES
 from prefbandit_server.allowance import Allowance
 from prefbandit_server.limits import LINK_BULK_CALLS_AT_ONCE
 from prefbandit_server.storage import Record, Store
@@ -40,6 +40,7 @@ class Caller:
     study_id: str | None = None
     allowances: Mapping[str, Allowance] = field(default_factory=dict)
     """By method. The owner has none."""
+    max_response_bytes: int = MAX_RESPONSE_BYTES
 
     @property
     def max_message_bytes(self) -> int:

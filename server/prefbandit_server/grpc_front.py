@@ -1,6 +1,8 @@
 """The service over gRPC, with standard health and reflection."""
 
+import re
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 import grpc
@@ -8,8 +10,8 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from prefbandit import Error, InvalidInput
+from prefbandit_api import limits
 from prefbandit_api.errors import ERROR_TRAILER, to_status
-from prefbandit_api.limits import MAX_MESSAGE_BYTES
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.config import Config
 from prefbandit_server.handlers import METHODS
@@ -17,19 +19,13 @@ from prefbandit_server.listening import address_of, bind
 from prefbandit_server.service import Service
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["StudyService"].full_name
-_OPTIONS = [
-    # With it on, a second server would silently share the port.
-    ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.keepalive_time_ms", 60_000),
-]
 
 _Context = grpc.aio.ServicerContext[bytes, bytes]
 
 
 class GrpcFront:
     def __init__(self, service: Service, config: Config, host: str) -> None:
-        self._server = server = grpc.aio.server(options=_OPTIONS)
+        self._server = server = grpc.aio.server(options=_options())
         # On the wire a unary request is a stream of one, and a stream is read only on demand:
         # so the token is checked before a large request is taken in.
         handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
@@ -64,12 +60,37 @@ class GrpcFront:
         return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
 
 
+def _options() -> list[tuple[str, int]]:
+    return [
+        # With it on, a second server would silently share the port.
+        ("grpc.so_reuseport", 0),
+        ("grpc.max_receive_message_length", limits.MAX_MESSAGE_BYTES),
+        ("grpc.keepalive_time_ms", 60_000),
+        # By default, a server hangs up on clients that ping more often than every five minutes.
+        ("grpc.keepalive_permit_without_calls", 1),
+        ("grpc.http2.min_ping_interval_without_data_ms", round(limits.KEEPALIVE_SECONDS * 500)),
+    ]
+
+
+def _accepted_bytes(header: str | None) -> int:
+    if header is None:
+        return limits.STOCK_RESPONSE_BYTES
+    if not re.fullmatch("[0-9]{1,20}", header) or int(header) < limits.STOCK_RESPONSE_BYTES:
+        raise InvalidInput(
+            f"{limits.RESPONSE_BYTES_HEADER} must be a whole number of bytes, "
+            f"at least {limits.STOCK_RESPONSE_BYTES}"
+        )
+    return int(header)
+
+
 def _handler(service: Service, method: str) -> Callable[[Any, _Context], Awaitable[bytes]]:
     async def handle(_: Any, context: _Context) -> bytes:
         metadata: Any = context.invocation_metadata()
-        authorization = dict(metadata).get("authorization")
+        headers = dict(metadata)
         try:
-            caller = await service.authenticate(authorization, method)
+            caller = await service.authenticate(headers.get("authorization"), method)
+            accepted = _accepted_bytes(headers.get(limits.RESPONSE_BYTES_HEADER))
+            caller = replace(caller, max_response_bytes=accepted)
             request = await context.read()
             if not isinstance(request, bytes):
                 raise InvalidInput("the call ended without a whole request")

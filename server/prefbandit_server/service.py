@@ -6,8 +6,9 @@ import time
 
 from google.protobuf.message import Message
 
-from prefbandit import Error, Overloaded, PermissionDenied, checks
+from prefbandit import Error, Overloaded, PermissionDenied, TooLarge, checks
 from prefbandit_api.errors import ServerFault, to_status
+from prefbandit_api.limits import RESPONSE_BYTES_HEADER
 from prefbandit_server.access import ID, Access, Caller, Role
 from prefbandit_server.config import Config
 from prefbandit_server.handlers import METHODS, Context, Rpc
@@ -53,6 +54,7 @@ class Service:
                 subject = request = await _admit(rpc, caller, body, wire)
                 response = await rpc.handler(context, request)
                 written = await wire.write(response)
+            _check_accepted(len(written), caller)
             code, subject = "OK", getattr(response, "study", request)
             return written
         except Exception as failure:
@@ -92,6 +94,16 @@ class Service:
                 "seconds": round(seconds, 6),
             }
             logger.log(level, "call", extra={"fields": fields})
+
+
+def _check_accepted(size: int, caller: Caller) -> None:
+    """The client's own refusal would be RESOURCE_EXHAUSTED, which says to repeat the call."""
+    if size > caller.max_response_bytes:
+        raise TooLarge(
+            f"the response has {size:,} bytes, and this client accepts "
+            f"{caller.max_response_bytes:,}; raise its limit on received messages, and send the "
+            f"new limit in the header {RESPONSE_BYTES_HEADER}"
+        )
 
 
 def _fit_for_caller(failure: Exception, method: str) -> Error:
