@@ -18,6 +18,9 @@ from prefbandit_server.storage.base import microseconds_now
 
 NewItems = service_pb2.CreateStudyRequest | service_pb2.AddItemsRequest
 
+_BYTES_BESIDE_AN_IMAGE = 64
+"""Room for the rest of a GetImageResponse."""
+
 
 async def list_items(
     context: Context, request: service_pb2.ListItemsRequest
@@ -63,6 +66,8 @@ async def get_image(
     image = await context.store.image(study_id, image_id, request.thumbnail)
     if image is None:
         raise NotFound(f"image_id {image_id!r} is not one of this study's; take it from an item")
+    if not request.thumbnail:
+        image = await _as_served(context, image)
     return service_pb2.GetImageResponse(data=image.data, media_type=image.media_type)
 
 
@@ -86,6 +91,17 @@ def _checked_id(image_id: str) -> str:
 
 async def _store_image(context: Context, field: str, data: bytes) -> str:
     checks.check_size(f"bytes of {field}", len(data), checks.MAX_IMAGE_BYTES)
-    media_type, small = await context.workers.in_process(partial(images.examine, field, data))
-    thumbnail = Image(images.THUMBNAIL_TYPE, small)
-    return await context.store.add_image(Image(media_type, data), thumbnail, microseconds_now())
+    examine = partial(images.examine, field, data)
+    media_type, clean, small = await context.workers.in_process(examine)
+    thumbnail = Image(images.COPY_TYPE, small)
+    return await context.store.add_image(Image(media_type, clean), thumbnail, microseconds_now())
+
+
+async def _as_served(context: Context, stored: Image) -> Image:
+    # Release 0.1.0 stored images with their metadata.
+    data = await context.workers.in_thread(partial(images.without_metadata, *stored))
+    room = context.caller.max_response_bytes - _BYTES_BESIDE_AN_IMAGE
+    if len(data) <= room:
+        return Image(stored.media_type, data)
+    copy = await context.workers.in_spare_process(partial(images.reduced, data, room))
+    return Image(images.COPY_TYPE, copy)

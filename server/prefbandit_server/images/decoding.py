@@ -1,0 +1,98 @@
+"""What needs an image's pixels. That is for a worker process to do."""
+
+import io
+import math
+import struct
+import warnings
+from contextlib import suppress
+from functools import lru_cache
+
+from PIL import Image, ImageCms, ImageOps, ImageSequence
+
+from prefbandit import InvalidInput, TooLarge, checks
+from prefbandit_server.images.metadata import without_metadata
+from prefbandit_server.limits import MAX_IMAGE_PIXELS
+
+COPY_TYPE = "image/webp"
+"""Of thumbnails and reduced copies."""
+
+# SVG is left out, since it can hold scripts.
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF")
+_THUMBNAIL_SIDE = 256
+_LONGEST_WEBP_SIDE = 16_383
+
+
+def examine(field: str, data: bytes) -> tuple[str, bytes, bytes]:
+    """The image's media type, its file without metadata, and its thumbnail."""
+    try:
+        image = _open(data)
+        checks.check_size(f"pixels of {field}", image.width * image.height, MAX_IMAGE_PIXELS)
+        # Pillow calls a camera's JPEG with a preview inside an MPO.
+        media_type = "image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower()
+        clean = without_metadata(media_type, data)
+        image = _open(clean)
+        image.draft(None, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+        small = _as_shown(image, _THUMBNAIL_SIDE)
+    except TooLarge:
+        raise
+    except Image.DecompressionBombError:
+        raise TooLarge(f"pixels of {field}: past the limit of {MAX_IMAGE_PIXELS:,}") from None
+    except (OSError, ValueError, SyntaxError, RuntimeError, struct.error):
+        raise InvalidInput(
+            f"{field} is not a whole PNG, JPEG, GIF, WebP or AVIF file; save it as one"
+        ) from None
+    thumbnail = io.BytesIO()
+    small.save(thumbnail, "WEBP")
+    return media_type, clean, thumbnail.getvalue()
+
+
+@lru_cache(maxsize=8)
+def reduced(data: bytes, most_bytes: int) -> bytes:
+    """A lossy copy of at most `most_bytes`. It has fewer pixels only if it must."""
+    image = _open(data)
+    pixels = image.width * image.height * getattr(image, "n_frames", 1)
+    scale = min(math.sqrt(MAX_IMAGE_PIXELS / pixels), 1)
+    side = min(max(image.size) * scale, _LONGEST_WEBP_SIDE)
+    while len(copy := _webp(image, math.ceil(side))) > most_bytes:
+        if side <= 1:
+            raise TooLarge("the image has too many frames for this client; ask for its thumbnail")
+        side *= 0.9 * math.sqrt(most_bytes / len(copy))
+    return copy
+
+
+def _open(data: bytes) -> Image.Image:
+    with warnings.catch_warnings(action="ignore"):
+        return Image.open(io.BytesIO(data), formats=_FORMATS)
+
+
+def _webp(image: Image.Image, side: int) -> bytes:
+    frames, durations = [], []
+    for frame in ImageSequence.Iterator(image):
+        frames.append(_as_shown(frame, side))
+        durations.append(round(frame.info.get("duration", 0)))
+    # A GIF that names no number of loops plays once.
+    loop = image.info.get("loop", int(image.format == "GIF"))
+    animation = {"save_all": True, "append_images": frames[1:], "duration": durations, "loop": loop}
+    file = io.BytesIO()
+    frames[0].save(file, "WEBP", quality=90, method=2, **animation)
+    return file.getvalue()
+
+
+def _as_shown(image: Image.Image, side: int) -> Image.Image:
+    """The pixels alone: upright, in sRGB, and at most `side` each way."""
+    upright = ImageOps.exif_transpose(image)
+    if upright.mode == "I;16":
+        upright = upright.point(lambda grey: grey / 256)
+    shown = upright.convert("CMYK" if upright.mode == "CMYK" else "RGBA")
+    shown.thumbnail((side, side))
+    colours = shown
+    if profile := image.info.get("icc_profile"):
+        # Browsers, too, ignore a profile that is broken or does not fit.
+        with suppress(ImageCms.PyCMSError):
+            source, srgb = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            colours = ImageCms.profileToProfile(shown, source, srgb, outputMode="RGB") or shown
+    result = colours.convert("RGBA")
+    if shown.mode == "RGBA":
+        result.putalpha(shown.getchannel("A"))
+    result.info.clear()
+    return result
