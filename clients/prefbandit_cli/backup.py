@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from prefbandit_cli.output import say
-from prefbandit_cli.serve import db_option
+from prefbandit_cli.serve import DatabaseCommand, db_option
 
 
-@click.command()
+@click.command(cls=DatabaseCommand)
 @click.argument("target", type=click.Path(dir_okay=False, path_type=Path))
 @db_option
 def command(target: Path, db: str) -> None:

@@ -19,13 +19,24 @@ db_option = click.option(
     envvar="PREFBANDIT_DB",
     show_envvar=True,
     metavar="PATH_OR_URL",
-    help="An SQLite file, or a postgresql:// URL.",
+    help="An SQLite file, or a PostgreSQL URL or connection string.",
 )
 _PORT = click.IntRange(0, 65_535)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.command()
+class DatabaseCommand(click.Command):
+    """Does not quote stray words, which may be the password of an unquoted connection string."""
+
+    allow_extra_args = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if super().parse_args(ctx, args) and not ctx.resilient_parsing:
+            ctx.fail("there are too many arguments; put quotes around a value that has spaces")
+        return []
+
+
+@click.command(cls=DatabaseCommand)
 @db_option
 @click.option("--host", default=Config.host, help="The address to bind; 0.0.0.0 for all.")
 @click.option("--port", default=50051, type=_PORT, help="For gRPC; 0 picks a free one.")

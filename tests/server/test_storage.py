@@ -1,19 +1,16 @@
 """The storage contract, on SQLite and on PostgreSQL."""
 
 import asyncio
-import random
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 import prefbandit as pb
 from prefbandit_api.page import Page
-from prefbandit_server.storage import Change, Entry, Image, Record, RequestKey, open_store
+from prefbandit_server.storage import Change, Entry, RequestKey, open_store
+from support.storing import FIRST, PICTURE, THUMBNAIL, append, create, log
 
 DAY = 86_400 * 10**6
-FIRST = Entry(0, "created", None, '{"é":"😀"}')
-PICTURE, THUMBNAIL = Image("image/png", bytes(range(256))), Image("image/webp", b"\0small")
 
 
 @pytest.fixture
@@ -28,27 +25,6 @@ pytestmark = pytest.mark.anyio
 def store(db):
     with closing(open_store(db)) as store:
         yield store
-
-
-async def create(store, study_id="a", created_at=1, key=None, images=()):
-    status = pb.Status(0, 0.0, 0, None)
-    record = Record(study_id, created_at, Page.default(False), "answer", "read", 0, 2, status)
-    return await store.create(Change(record, [FIRST], images=images), key)
-
-
-async def append(store, study_id, *rows, known=None, **change):
-    """`rows` are (kind, respondent). Returns the new record."""
-    async with store.hold(study_id, known) as hold:
-        start = hold.record.position + 1
-        entries = [Entry(n, kind, who, "{}") for n, (kind, who) in enumerate(rows, start)]
-        record = hold.record._replace(position=hold.record.position + len(rows))
-        await hold.commit(Change(record, entries, **change))
-    return record
-
-
-async def log(store, study_id, known=None):
-    async with store.hold(study_id, known) as hold:
-        return list(hold.entries)
 
 
 async def test_a_study_comes_back_whole_after_reopening(db):
@@ -169,42 +145,12 @@ async def test_deletion_takes_the_log_and_the_images(store):
     image_id = await store.add_image(PICTURE, THUMBNAIL, now=0)
     await create(store, images=[image_id])
     await append(store, "a", ("asked", ""))
-    await append(store, "a", deleted=True)
+    async with store.removing():
+        await append(store, "a", deleted=True)
     assert await store.record("a") is None
     assert await store.image("a", image_id, thumbnail=False) is None
     await create(store)
     assert await log(store, "a") == [FIRST]
-
-
-async def test_what_is_erased_leaves_no_byte_in_sqlites_files(tmp_path):
-    """Each removal moves the others' rows between pages, which can leave copies behind."""
-    rng = random.Random(0)
-    names = [f"<person {n}>" for n in range(60)]
-    rows = [
-        ("x" * rng.choice([50, 90, rng.randrange(300)]), rng.choice(names)) for _ in range(5_000)
-    ]
-    with closing(open_store(str(tmp_path / "store.db"))) as store:
-        await create(store)
-        known = await append(store, "a", *rows)
-        for name in names:
-            assert name.encode() in stored_bytes(tmp_path)
-            known = await append(store, "a", ("erased", None), known=known, erased=name)
-            assert stored_bytes(tmp_path).count(name.encode()) == 0
-        assert len(await log(store, "a")) == 1 + len(names)
-
-
-async def test_a_deleted_study_leaves_no_byte_after_the_next_check(tmp_path):
-    path = str(tmp_path / "store.db")
-    with closing(open_store(path)) as store:
-        await create(store)
-        await append(store, "a", ("asked", "<person>"))
-        await append(store, "a", deleted=True)
-        await store.check()
-        assert b"<person>" not in stored_bytes(tmp_path)
-
-
-def stored_bytes(folder):
-    return b"".join(Path(folder, name).read_bytes() for name in ("store.db", "store.db-wal"))
 
 
 class TestSharedPostgres:

@@ -22,10 +22,12 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, standby_of=None):
+        self._primary = standby_of
         self._binaries = find_binaries()
-        self._port = free_port()
+        self.port = free_port()
         self._folder = Path(tempfile.mkdtemp(prefix="prefbandit-postgres-"))
+        self.data = self._folder / "data"
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
@@ -33,7 +35,11 @@ class Postgres:
         self._running = False
 
     def __enter__(self):
-        self._run("initdb", "--username=test", "--auth=trust", "-E", "UTF8", "--no-locale", "-N")
+        if self._primary is None:
+            self._run("initdb", "-U", "test", "--auth=trust", "-E", "UTF8", "--no-locale", "-N")
+        else:
+            source = ("-d", self._primary._url("postgres"), "--checkpoint=fast")
+            self._run("pg_basebackup", *source, "--write-recovery-conf", "--no-sync")
         self.start()
         return self
 
@@ -43,7 +49,7 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k '' -c shared_buffers=32MB"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c shared_buffers=32MB"
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", self._folder / "log")
         self._running = True
 
@@ -52,17 +58,24 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
         self._running = False
 
+    def promote(self):
+        self._run("pg_ctl", "promote", "--wait")
+
+    def execute(self, *statements):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
     def new_database(self):
         name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
     def _url(self, name):
-        return f"postgresql://test@127.0.0.1:{self._port}/{name}"
+        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
 
     def _run(self, program, *arguments):
-        command = [self._binaries / program, "-D", self._folder / "data", *arguments]
+        command = [self._binaries / program, "-D", self.data, *arguments]
         if self._user:
             # Popen's `user` would fork, which gRPC's threads don't take well.
             command = ["setpriv", f"--reuid={self._user}", *command]

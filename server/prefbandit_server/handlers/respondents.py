@@ -21,5 +21,6 @@ async def include(
 async def erase(
     context: Context, request: service_pb2.EraseRespondentRequest
 ) -> service_pb2.EraseRespondentResponse:
-    await context.slowly(request.study_id, lambda loaded: loaded.erase(request.respondent))
+    async with context.store.removing():
+        await context.slowly(request.study_id, lambda loaded: loaded.erase(request.respondent))
     return service_pb2.EraseRespondentResponse()

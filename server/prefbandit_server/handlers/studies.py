@@ -81,7 +81,8 @@ async def add_items(
 async def delete_study(
     context: Context, request: service_pb2.DeleteStudyRequest
 ) -> service_pb2.DeleteStudyResponse:
-    await context.slowly(request.study_id, LoadedStudy.delete)
+    async with context.store.removing():
+        await context.slowly(request.study_id, LoadedStudy.delete)
     return service_pb2.DeleteStudyResponse()
 
 

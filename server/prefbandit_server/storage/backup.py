@@ -7,7 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 from prefbandit import Conflict, InvalidInput, NotFound, Unavailable, Unsupported
-from prefbandit_server.storage.sqlite import read_only_uri, sqlite_path
+from prefbandit_server.storage.location import sqlite_path
+from prefbandit_server.storage.sqlite import read_only_uri
 
 
 def back_up(db: str, target: Path) -> int:
@@ -26,6 +27,8 @@ def back_up(db: str, target: Path) -> int:
         draft.touch(mode=0o600)
         try:
             with closing(sqlite3.connect(read_only_uri(source), uri=True)) as live:
+                # Or the copy would have stray duplicates of entries, which an erasure can't find.
+                live.execute("PRAGMA secure_delete = ON")
                 live.execute("VACUUM INTO ?", [str(draft)])
             with closing(sqlite3.connect(draft)) as copy:
                 (studies,) = copy.execute("SELECT count(*) FROM studies").fetchone()

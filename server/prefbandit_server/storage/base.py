@@ -6,15 +6,15 @@ import secrets
 import sqlite3
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from prefbandit import Unavailable
+from prefbandit import NotFound, Unavailable
 from prefbandit_api.errors import StorageFull
 from prefbandit_server.storage import sql
 from prefbandit_server.storage.rows import Change, Entry, Image, Record, RequestKey
@@ -61,6 +61,23 @@ class Store(ABC):
     @abstractmethod
     async def _write(self, work: Work[None]) -> None:
         """Runs `work` in a transaction, and returns once that is durable."""
+
+    @abstractmethod
+    async def _finish_removals(self) -> None:
+        """Returns once all that was erased or deleted is as gone as this database can make it."""
+
+    @asynccontextmanager
+    async def removing(self) -> AsyncIterator[None]:
+        """Goes around an erasure or a deletion, and returns only once that is complete.
+
+        So does `NotFound`, which tells a caller who repeats the call that the first try worked.
+        """
+        try:
+            yield
+        except NotFound:
+            await self._finish_removals()
+            raise
+        await self._finish_removals()
 
     async def create(self, change: Change, key: RequestKey | None) -> str:
         """Returns the id of the new study, or of the one that the same request made before."""

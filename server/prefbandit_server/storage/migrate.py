@@ -18,10 +18,14 @@ _SCRIPTS = Path(__file__).with_name("migrations")
 _alembic_lock = threading.Lock()
 
 
+def revision_of(connection: sa.Connection) -> str | None:
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    return context.get_current_revision()
+
+
 def check_known(connection: sa.Connection) -> None:
     """Refuses a database of a newer release or of another program. It only reads."""
-    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-    revision = context.get_current_revision()
+    revision = revision_of(connection)
     if revision is None:
         if taken := sorted(metadata.tables.keys() & set(sa.inspect(connection).get_table_names())):
             raise InvalidInput(

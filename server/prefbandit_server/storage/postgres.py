@@ -1,7 +1,7 @@
 """PostgreSQL, which any number of servers share. A study is held by a lock on its row."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any
@@ -22,9 +22,13 @@ from prefbandit_server.storage.rows import Change, Entry, Record, no_such_study
 
 WRITERS = 12
 _MIGRATION_LOCK = int.from_bytes(b"prefband")
+_READ_ONLY = "25006"
 
-# So that each end soon notices when the other's machine is gone. A URL can override these.
+# A connection string can override these.
 _CONNECT_OPTIONS = {
+    # Of several hosts, the one that takes writes.
+    "target_session_attrs": "read-write",
+    # So that each end soon notices when the other's machine is gone.
     "connect_timeout": "5",
     "keepalives_idle": "10",
     "keepalives_interval": "5",
@@ -42,8 +46,9 @@ _SESSION_SETTINGS = """
 
 
 class PostgresStore(Store):
-    def __init__(self, url: str) -> None:
-        super().__init__(_engine(url))
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        """`settings` are libpq's."""
+        super().__init__(_engine(settings))
         self._writers = ThreadPoolExecutor(WRITERS, "prefbandit-writer")
         # With a thread for each turn, whoever holds a study can always commit.
         self._turns = asyncio.Semaphore(WRITERS)
@@ -69,6 +74,7 @@ class PostgresStore(Store):
         def store(change: Change) -> None:
             assert connection is not None
             with self._writing(), connection:
+                sql.remove_entries(connection, change)
                 sql.apply(connection, change)
                 connection.commit()
 
@@ -84,6 +90,11 @@ class PostgresStore(Store):
                 if connection is not None and not connection.closed:
                     await loop.run_in_executor(self._writers, release, connection)
 
+    async def check(self) -> None:
+        # Locking no row writes nothing, yet fails wherever a study could not be held.
+        await self._read(lambda connection: sql.read_record(connection, "", lock=True))
+        await super().check()
+
     def close(self) -> None:
         self._writers.shutdown()
         super().close()
@@ -95,6 +106,9 @@ class PostgresStore(Store):
 
         async with self._turns:
             await asyncio.get_running_loop().run_in_executor(self._writers, write)
+
+    async def _finish_removals(self) -> None:
+        """A commit deletes the rows. Reusing their space is up to PostgreSQL."""
 
     def _migrate(self) -> None:
         try:
@@ -108,16 +122,10 @@ class PostgresStore(Store):
             raise Unavailable(f"db can't be opened: {cause_of(error)}") from None
 
 
-def _engine(db: str) -> sa.Engine:
-    try:
-        url = sa.make_url(db)
-    except (sa.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
-        # The URL may hold a password, so it is not quoted.
-        raise InvalidInput("db must be a file's path, or a URL like postgresql://user@host/name")
+def _engine(settings: Mapping[str, str]) -> sa.Engine:
     engine = sa.create_engine(
-        url.set(drivername="postgresql+psycopg", query={**_CONNECT_OPTIONS, **url.query}),
+        "postgresql+psycopg://",
+        connect_args={**_CONNECT_OPTIONS, **settings},
         pool_size=READERS + WRITERS,
         isolation_level="READ COMMITTED",
         hide_parameters=True,
@@ -127,5 +135,11 @@ def _engine(db: str) -> sa.Engine:
     def configure(connection: Any, _: object) -> None:
         connection.execute(_SESSION_SETTINGS)
         connection.commit()
+
+    @sa.event.listens_for(engine, "handle_error")
+    def reconnect_if_read_only(context: sa.engine.ExceptionContext) -> None:
+        # After a failover, the pool's connections would stay read-only for good.
+        if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+            context.is_disconnect = True
 
     return engine

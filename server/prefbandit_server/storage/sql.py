@@ -79,15 +79,23 @@ def create(connection: sa.Connection, change: Change, key: RequestKey | None) ->
     apply(connection, change)
 
 
-def apply(connection: sa.Connection, change: Change) -> None:
+def remove_entries(connection: sa.Connection, change: Change) -> None:
+    """What a deletion or an erasure takes with it. SQLite has `sqlite_blanks` for this."""
     study_id = change.record.id
     if change.deleted:
-        for column in (entries.c.study_id, images.c.study_id, studies.c.id):
-            connection.execute(sa.delete(column.table).where(column == study_id))
-        return
-    if change.erased is not None:
+        for table in (entries, images):
+            connection.execute(sa.delete(table).where(table.c.study_id == study_id))
+    elif change.erased is not None:
         theirs = (entries.c.study_id == study_id, entries.c.respondent == change.erased)
         connection.execute(sa.delete(entries).where(*theirs))
+
+
+def apply(connection: sa.Connection, change: Change) -> None:
+    """All of a change but `remove_entries`."""
+    study_id = change.record.id
+    if change.deleted:
+        connection.execute(sa.delete(studies).where(studies.c.id == study_id))
+        return
     if change.settings_changed:
         connection.execute(_UPDATE_RECORD, {"study": study_id, **_settings(change.record)})
     for image_id in change.images:

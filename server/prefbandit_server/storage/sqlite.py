@@ -13,9 +13,9 @@ from typing import cast
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
-from prefbandit import Conflict, InvalidInput
-from prefbandit_server.storage import migrate, sql, sqlite_append
-from prefbandit_server.storage.base import READERS, Hold, Store, Work, cause_of
+from prefbandit import Conflict, InvalidInput, Unavailable
+from prefbandit_server.storage import migrate, sql, sqlite_append, sqlite_blanks
+from prefbandit_server.storage.base import READERS, Hold, Store, T, Work, cause_of
 from prefbandit_server.storage.rows import Change, Record, no_such_study
 
 # A commit costs more than a call. So when many callers are at work, it waits while more come.
@@ -23,26 +23,11 @@ _MANY_CALLERS = 4
 _GATHER_SECONDS = 0.003
 _GATHER_ROUNDS = 4
 
-_SCRUB_SHARE = 0.01
-"""Of the writer's time, for scrubbing after studies are deleted. An erasure does not wait."""
-
-_REWRITE_ENTRIES = (
-    "BEGIN IMMEDIATE",
-    "CREATE TEMP TABLE kept AS SELECT * FROM entries",
-    "DELETE FROM entries",
-    "INSERT INTO entries SELECT * FROM kept",
-    "DROP TABLE kept",
-)
-
-
-def sqlite_path(db: str) -> Path | None:
-    """The file that `db` names, or None if it is the URL of another kind of database."""
-    if "://" in db and not db.startswith("sqlite:///"):
-        return None
-    name = db.removeprefix("sqlite:///")
-    if name in ("", ":memory:"):
-        raise InvalidInput("db must be a file's path, so that answers outlive the server")
-    return Path(name).expanduser().resolve()
+_BUSY_SECONDS = 0.5
+_WAIT_FOR_READERS_SECONDS = 5.0
+_READERS_PAUSE_SECONDS = 0.05
+_TIDY_SECONDS = 0.2
+"""Of each check, for removals that no caller waits for and for freeing their space."""
 
 
 def read_only_uri(path: Path) -> str:
@@ -66,8 +51,10 @@ class SqliteStore(Store):
                 self._connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                 # The driver would begin no transaction for a change of schema.
                 self._connection.exec_driver_sql("BEGIN IMMEDIATE")
-                migrate.upgrade(self._connection)
-                self._scrub_due = bool(self._connection.scalar(sa.text("PRAGMA user_version")))
+                _upgrade(self._connection)
+                # Only the writer changes these two. The last server may have died in a removal.
+                self._deleted = sqlite_blanks.deleted_studies(self._connection)
+                self._wal_holds_removed = True
                 self._connection.commit()
             except Timeout:
                 raise Conflict(
@@ -81,7 +68,8 @@ class SqliteStore(Store):
         self._group: list[tuple[Change, asyncio.Future[None]]] = []
         self._committer: asyncio.Task[None] | None = None
         self._recent_callers: deque[tuple[str, str | None]] = deque(maxlen=2 * _MANY_CALLERS)
-        self._next_scrub = 0.0
+        self._may_have_surplus = True
+        self._tidying = asyncio.Lock()
 
     @asynccontextmanager
     async def hold(self, study_id: str, known: Record | None) -> AsyncIterator[Hold]:
@@ -95,8 +83,12 @@ class SqliteStore(Store):
 
     async def check(self) -> None:
         await super().check()
-        if self._scrub_due and time.monotonic() >= self._next_scrub:
-            await self._in_writer(self._scrub)
+        deadline = time.monotonic() + _TIDY_SECONDS
+        while self._deleted and time.monotonic() < deadline:
+            await self._in_writer(self._clear_some)
+        if not self._deleted:
+            await self._in_writer(self._empty_the_wal)
+            await self._drop_blanks(deadline)
 
     def close(self) -> None:
         self._opened.close()
@@ -104,12 +96,12 @@ class SqliteStore(Store):
     async def _write(self, work: Work[None]) -> None:
         await self._in_writer(lambda: self._transact(work))
 
-    def _in_writer(self, work: Callable[[], None]) -> Awaitable[None]:
+    def _in_writer(self, work: Callable[[], T]) -> Awaitable[T]:
         return asyncio.get_running_loop().run_in_executor(self._writer, work)
 
-    def _transact(self, work: Work[object]) -> None:
+    def _transact(self, work: Work[T]) -> T:
         with self._writing(), self._connection.begin():
-            work(self._connection)
+            return work(self._connection)
 
     async def _commit(self, change: Change) -> None:
         if change.only_appends:
@@ -120,14 +112,19 @@ class SqliteStore(Store):
             await stored
             return
 
+        study_id, name = change.record.id, change.erased
+        erased: list[int] = []
+        if name is not None:
+            erased = await self._read(lambda c: sqlite_blanks.positions_of(c, study_id, name))
+
         def apply(connection: sa.Connection) -> None:
+            self._wal_holds_removed |= change.removes
+            if change.deleted:
+                self._deleted.add(study_id)
+            sqlite_blanks.blank_positions(connection, study_id, erased)
             sql.apply(connection, change)
-            if change.removes:
-                self._set_scrub_due(True)
 
         await self._write(apply)
-        if change.erased is not None:
-            await self._in_writer(self._scrub)
 
     async def _commit_groups(self) -> None:
         """What arrives during one commit shares the next."""
@@ -161,33 +158,63 @@ class SqliteStore(Store):
         with self._writing():
             sqlite_append.append(driver, changes)
 
-    def _scrub(self) -> None:
-        """Clears the file of removed entries. Other writes wait for it.
+    async def _finish_removals(self) -> None:
+        """In short steps, so that other studies' writes get in between."""
+        while self._deleted:
+            await self._in_writer(self._clear_some)
+        deadline = time.monotonic() + _WAIT_FOR_READERS_SECONDS
+        while not await self._in_writer(self._empty_the_wal):
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    "the removal is not complete while something, such as a backup, reads the "
+                    "database; repeat the call"
+                )
+            await asyncio.sleep(_READERS_PAUSE_SECONDS)
 
-        `secure_delete` alone misses the copies that stay behind when rows move between pages.
-        VACUUM would do, but it would copy every image too.
-        """
+    def _clear_some(self) -> None:
+        if (study_id := min(self._deleted, default=None)) is not None:
+            self._wal_holds_removed = True
+            if not self._transact(lambda c: sqlite_blanks.clear_some(c, study_id)):
+                self._deleted.remove(study_id)
 
-        def rewrite(connection: sa.Connection) -> None:
-            for statement in _REWRITE_ENTRIES:
-                connection.exec_driver_sql(statement)
+    def _empty_the_wal(self) -> bool:
+        """Returns whether it is free of what was removed. It can't be emptied while it is read."""
 
-        def empty_the_wal(connection: sa.Connection) -> None:
-            # Busy while a backup reads it. Then `check` tries again.
-            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-            self._set_scrub_due(bool(busy))
+        def is_busy(connection: sa.Connection) -> bool:
+            # Other writes would wait along with it.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+            try:
+                return bool(connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000:.0f}")
 
-        started = time.monotonic()
-        try:
-            self._transact(rewrite)
-            self._transact(empty_the_wal)
-        finally:
-            self._next_scrub = started + (time.monotonic() - started) / _SCRUB_SHARE
+        if self._wal_holds_removed:
+            self._wal_holds_removed = self._transact(is_busy)
+            self._may_have_surplus = True
+        return not self._wal_holds_removed
 
-    def _set_scrub_due(self, due: bool) -> None:
-        """Noted in the file too, so that the next server scrubs if this one dies first."""
-        self._connection.exec_driver_sql(f"PRAGMA user_version = {due:d}")
-        self._scrub_due = due
+    async def _drop_blanks(self, deadline: float) -> None:
+        async with self._tidying:
+            if not self._may_have_surplus:
+                return
+            self._may_have_surplus = False
+            surplus = await self._read(sqlite_blanks.surplus)
+            self._may_have_surplus |= surplus > 0
+            while surplus > 0:
+                surplus -= await self._in_writer(lambda: self._transact(sqlite_blanks.drop_some))
+                if time.monotonic() > deadline:
+                    return
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    before = migrate.revision_of(connection)
+    migrate.upgrade(connection)
+    # A migration may move entries. So did release 0.1.0, which then set user_version.
+    if migrate.revision_of(connection) != before or connection.scalar(
+        sa.text("PRAGMA user_version")
+    ):
+        sqlite_blanks.rewrite(connection)
+        connection.exec_driver_sql("PRAGMA user_version = 0")
 
 
 def _check_known(path: Path) -> None:
@@ -202,7 +229,7 @@ def _check_known(path: Path) -> None:
 
 def _engine(path: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(path, timeout=0.5, check_same_thread=False)
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
         # On macOS, only fullfsync reaches the disk.
         for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
