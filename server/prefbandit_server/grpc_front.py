@@ -1,6 +1,7 @@
 """The service over gRPC, with standard health and reflection."""
 
 import re
+import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
@@ -84,20 +85,23 @@ def _accepted_bytes(header: str | None) -> int:
 
 
 def _handler(service: Service, method: str) -> Callable[[Any, _Context], Awaitable[bytes]]:
-    async def handle(_: Any, context: _Context) -> bytes:
+    async def respond(context: _Context) -> bytes:
         metadata: Any = context.invocation_metadata()
         headers = dict(metadata)
+        caller = await service.authenticate(headers.get("authorization"), method)
+        accepted = _accepted_bytes(headers.get(limits.RESPONSE_BYTES_HEADER))
+        request = await context.read()
+        if not isinstance(request, bytes):
+            raise InvalidInput("the call ended without a whole request")
+        return await service.call(method, request, replace(caller, max_response_bytes=accepted))
+
+    async def handle(_: Any, context: _Context) -> bytes:
         try:
-            caller = await service.authenticate(headers.get("authorization"), method)
-            accepted = _accepted_bytes(headers.get(limits.RESPONSE_BYTES_HEADER))
-            caller = replace(caller, max_response_bytes=accepted)
-            request = await context.read()
-            if not isinstance(request, bytes):
-                raise InvalidInput("the call ended without a whole request")
-            response = await service.call(method, request, caller)
+            return await respond(context)
         except Error as error:
             code, message, kind = to_status(error)
-            await context.abort(grpc.StatusCode[code], message, ((ERROR_TRAILER, kind),))
-        return response
+            # Its frames hold the request, which would stay in memory until a garbage collection.
+            traceback.clear_frames(error.__traceback__)
+        await context.abort(grpc.StatusCode[code], message, ((ERROR_TRAILER, kind),))
 
     return handle
