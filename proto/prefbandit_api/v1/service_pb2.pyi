@@ -533,7 +533,9 @@ class GetImageResponse(_message.Message):
     DATA_FIELD_NUMBER: _builtins.int
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
-    """The file as it was uploaded, or its thumbnail."""
+    """The uploaded file without its metadata, or its thumbnail. A gRPC client that can't accept so
+    large a file gets a lossy copy.
+    """
     media_type: _builtins.str
     """Its type, found from its content, such as "image/png"."""
     def __init__(

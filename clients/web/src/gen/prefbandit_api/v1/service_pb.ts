@@ -546,7 +546,8 @@ export const GetImageRequestSchema: GenMessage<GetImageRequest> = /*@__PURE__*/
  */
 export type GetImageResponse = Message<"prefbandit_api.v1.GetImageResponse"> & {
   /**
-   * The file as it was uploaded, or its thumbnail.
+   * The uploaded file without its metadata, or its thumbnail. A gRPC client that can't accept so
+   * large a file gets a lossy copy.
    *
    * @generated from field: bytes data = 1;
    */
