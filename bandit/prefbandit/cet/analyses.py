@@ -25,6 +25,10 @@ def pair_table(answers: pd.DataFrame, max_seconds: float | None = None) -> pd.Da
     """By poll, first and second item: answers, first_share, choice_fraction and mean_seconds.
 
     The choice fraction is the share of the less chosen item. In yes/no, `second` is "".
+
+    Args:
+        answers: The table that `pb.fit` takes.
+        max_seconds: A longer time counts as missing. By default, 20 times the median.
     """
     table = (
         _by_pair(answers, max_seconds)
@@ -40,7 +44,12 @@ def pair_table(answers: pd.DataFrame, max_seconds: float | None = None) -> pd.Da
 
 
 def time_correlation(pairs: pd.DataFrame, min_answers: int = 5) -> Correlation:
-    """Table 2's Pearson correlation, over the rows of a `pair_table` with enough answers."""
+    """Table 2's Pearson correlation between choice fraction and mean time.
+
+    Args:
+        pairs: From `pair_table`.
+        min_answers: Pairs with fewer answers are left out.
+    """
     rows = pairs.loc[pairs["answers"] >= min_answers, ["choice_fraction", "mean_seconds"]].dropna()
     if len(rows) < 3 or (rows.max() - rows.min() <= 1e-9 * rows.max()).any():
         return Correlation(np.nan, np.nan, len(rows))
@@ -55,6 +64,11 @@ def symmetry_test(
 
     A two-sided rank-sum test for each pair in which both items have a timed choice, smallest
     p-value first. `differs` holds the chance of any false alarm to `level`, by Bonferroni's rule.
+
+    Args:
+        answers: The table that `pb.fit` takes.
+        level: The chance of any false alarm.
+        max_seconds: A longer time counts as missing. By default, 20 times the median.
     """
     if not 0 < checks.check_number("level", level) < 1:
         raise InvalidInput(f"level must be between 0 and 1, such as 0.05, not {level:g}")

@@ -14,6 +14,10 @@ def compare(fits: Iterable[Fit], held_out: pd.DataFrame | None = None) -> pd.Dat
 
     `held_out` is their mean log density, and `behind` its gap to the best model's, whose
     standard error over answers is `behind_se`.
+
+    Args:
+        fits: Models that were fitted to the same answers.
+        held_out: Other answers by the same respondents.
     """
     fits = list(fits)
     if not fits or not all(_same_answers(fit, fits[0]) for fit in fits):

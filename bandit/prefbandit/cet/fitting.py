@@ -26,7 +26,13 @@ class Deviance(NamedTuple):
 
 
 def fit(answers: pd.DataFrame, model: Model = FULL, **options: Unpack[Options]) -> "Fit":
-    """Takes the arguments of `sample`. Raises `NotConverged` unless the draws can be trusted."""
+    """Sample a model, and raise `NotConverged` unless the draws can be trusted.
+
+    Args:
+        answers: As for `sample`.
+        model: As for `sample`.
+        **options: The keywords of `sample`.
+    """
     return Fit(sample(answers, model, **options))
 
 
@@ -115,7 +121,11 @@ class Fit:
 
 
 def entropy(utilities: "pd.Series[float] | Floats") -> float:
-    """(6.1) of positive utilities, once they are scaled to sum to 1. At most log(items)."""
+    """(6.1) of positive utilities, once they are scaled to sum to 1. At most log(items).
+
+    Args:
+        utilities: One for each item of a poll.
+    """
     weights = np.asarray(utilities, dtype=np.float64)
     return float(entr(weights / weights.sum()).sum())
 

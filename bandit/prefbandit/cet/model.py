@@ -49,27 +49,52 @@ class Moments(NamedTuple):
 
 
 def choice_probability(share: ArrayLike, epsilon: ArrayLike, bias: Bias | None = None) -> Floats:
-    """Of choosing the item from a pair (4.1) or, given a bias, of saying yes to it (4.5)."""
+    """Of choosing the item from a pair (4.1) or, given a bias, of saying yes to it (4.5).
+
+    Args:
+        share: The item's normalised utility within its query.
+        epsilon: ε, the respondent's tendency to answer blindly.
+        bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
+    """
     blind_share = {None: 0.5, "yes": 1.0, "no": 0.0}[bias]
     engaged = engagement(epsilon, bias)
     return engaged * _floats(share) + (1 - engaged) * blind_share
 
 
 def engagement(epsilon: ArrayLike, bias: Bias | None = None) -> Floats:
-    """The share of answers that are not blind: in pairs or, given a bias, in yes/no."""
+    """The share of answers that are not blind: in pairs or, given a bias, in yes/no.
+
+    Args:
+        epsilon: ε, the respondent's tendency to answer blindly.
+        bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
+    """
     return 1 / (1 + (1 if bias else 2) * _floats(epsilon))
 
 
 def mean_decision_seconds(
     share: ArrayLike, scale: ArrayLike, epsilon: ArrayLike, rho: ArrayLike, gamma: ArrayLike
 ) -> Floats:
-    """δ of (4.2), where `scale` is A. The mean response time (4.3) is τ + δ."""
+    """δ of (4.2). The mean response time (4.3) is τ + δ.
+
+    Args:
+        share: The item's normalised utility within its query.
+        scale: A, in seconds.
+        epsilon: ε, the respondent's tendency to answer blindly.
+        rho: ρ, which bounds the time of the hardest choices.
+        gamma: γ, which shapes how time falls as a choice gets easier.
+    """
     ease = np.abs(2 * _floats(share) - 1) ** (2 * _floats(gamma))
     return _floats(scale) / (ease + _floats(epsilon) + _floats(rho))
 
 
 def time_log_density(seconds: ArrayLike, latency: ArrayLike, decision: ArrayLike) -> Floats:
-    """Of the sum of two exponentials with these means (4.4), precise however close they are."""
+    """Of the sum of two exponentials with these means (4.4), precise however close they are.
+
+    Args:
+        seconds: Response times.
+        latency: The latency's mean, τ.
+        decision: The decision time's mean, δ.
+    """
     t, a, b = _floats(seconds), _floats(latency), _floats(decision)
     slower = np.maximum(a, b)
     with np.errstate(divide="ignore"):
@@ -77,7 +102,12 @@ def time_log_density(seconds: ArrayLike, latency: ArrayLike, decision: ArrayLike
 
 
 def bradley_terry_bias(share: ArrayLike, epsilons: ArrayLike) -> Floats:
-    """Theorem 4.1: how far ignoring engagement moves `share`, given a sample of a crowd's ε."""
+    """Theorem 4.1: how far ignoring engagement moves `share`.
+
+    Args:
+        share: The item's normalised utility within its query.
+        epsilons: A sample of the crowd's ε.
+    """
     return _floats(np.mean(1 - engagement(epsilons)) / 2 * (1 - 2 * _floats(share)))
 
 

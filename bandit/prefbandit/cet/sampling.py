@@ -64,9 +64,20 @@ def sample(
 ) -> Draws:
     """Raw draws, which may not have converged; `fit` is the checked way to results.
 
-    `answers` is the table that `pb.fit` takes, with an optional column `poll`. Up to
-    `extra_chains` more chains are run, one at a time, until the draws converge. Progress shows on
-    a terminal.
+    Args:
+        answers: The table that `pb.fit` takes, with an optional column `poll`.
+        model: The full model, or the baseline "choice" or "choice_engagement".
+        sampler: "nuts" needs the extra of that name. "paper" is the paper's Metropolis-within-
+            Gibbs, and "metropolis" is that with tuned steps.
+        bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
+        prior: "weak", or the paper's, "paper".
+        chains: How many chains to start with.
+        extra_chains: Up to this many more are run, one at a time, until the draws converge.
+        warmup: Each chain's steps before its draws. The default depends on the sampler.
+        draws: Each chain's draws. The default depends on the sampler.
+        max_seconds: A longer time counts as missing. By default, 20 times the median.
+        seed: The same seed gives the same draws.
+        progress: Whether to show progress on a terminal.
     """
     checks.check_option("model", model, tuple(MODELS))
     checks.check_option("sampler", sampler, tuple(_SAMPLERS))

@@ -12,7 +12,10 @@ from prefbandit.errors import InvalidInput
 def segments(features: pd.DataFrame, count: int = 2, seed: int = 0) -> "pd.Series[int]":
     """k-means on standardised columns. Segments are numbered from 1, by their first column's mean.
 
-    There are fewer than `count` if there are fewer distinct rows.
+    Args:
+        features: Finite numbers, with a row for each respondent.
+        count: How many segments. There are fewer if there are fewer distinct rows.
+        seed: For the starting centres.
     """
     values = features.to_numpy(dtype=np.float64)
     if not values.size or not np.isfinite(values).all():
@@ -27,7 +30,12 @@ def segments(features: pd.DataFrame, count: int = 2, seed: int = 0) -> "pd.Serie
 
 
 def jaccard(groups: pd.Series, found: pd.Series) -> float:
-    """The mean Jaccard index of two labellings' sets, matched as well as can be. 1 is the same."""
+    """The mean Jaccard index of two labellings' sets, matched as well as can be. 1 is the same.
+
+    Args:
+        groups: Each respondent's known group.
+        found: The same respondents' segments.
+    """
     both = pd.crosstab(groups, found).to_numpy()
     if not both.sum() == len(groups) == len(found) > 0:
         raise InvalidInput("groups and segments must label the same respondents")

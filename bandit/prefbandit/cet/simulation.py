@@ -56,6 +56,15 @@ def simulate(
     """Everyone answers every pair of every poll or, given a bias, every item by yes or no.
 
     Each poll's utilities are drawn uniformly from those that sum to 1.
+
+    Args:
+        population: What the respondents' parameters are drawn from.
+        respondents: How many people answer.
+        polls: How many polls each answers.
+        items: How many items each poll has.
+        repeats: How often each person answers each query.
+        bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
+        seed: A seed, or a generator to draw from.
     """
     for name, count in {"respondents": respondents, "polls": polls, "repeats": repeats}.items():
         checks.check_count(name, count)

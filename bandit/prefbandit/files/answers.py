@@ -35,7 +35,14 @@ class Recorded:
 def read_answers(
     paths: Source | Iterable[Source], layout: Layout | None = None, dialect: Dialect | None = None
 ) -> Recorded:
-    """Of several files, each that has no respondent column is one respondent's."""
+    """Read recorded answers into the table that `pb.fit` takes, in the order of their rows.
+
+    Args:
+        paths: One file or several. Of several, each that has no respondent column is one
+            respondent's.
+        layout: Which columns hold what, and what their codes mean, if those are not the usual ones.
+        dialect: The encoding, decimal mark or sheet, where the file does not show them.
+    """
     sources = [paths] if isinstance(paths, str | PathLike) else list(paths)
     answers: list[Answer] = []
     notes: list[str] = []

@@ -17,7 +17,12 @@ from prefbandit.study.result import Result
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """CSV in which no cell runs as a spreadsheet formula."""
+    """CSV in which no cell runs as a spreadsheet formula.
+
+    Args:
+        header: The columns' names.
+        rows: Each row's cells.
+    """
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(map(_cell, header))
@@ -28,15 +33,30 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def answers_csv(answers: pd.DataFrame) -> str:
+    """Answers as CSV, which `read_answers` reads back.
+
+    Args:
+        answers: The table that `Study.answers` gives.
+    """
     return csv_text(list(answers.columns), answers.itertuples(index=False))
 
 
 def answers_jsonl(answers: pd.DataFrame) -> str:
+    """Answers as JSON Lines, with a record for each.
+
+    Args:
+        answers: The table that `Study.answers` gives.
+    """
     return _jsonl(answers.astype(object).where(answers.notna(), None).to_dict("records"))
 
 
 def items_csv(items: Sequence[Item], features: pd.DataFrame | None) -> str:
-    """Ids, texts, image URLs and features. Uploaded images are not included."""
+    """Ids, texts, image URLs and features. Uploaded images are not included.
+
+    Args:
+        items: A study's `items`.
+        features: Its `features`.
+    """
     rows = [[i.id, i.text, i.image if isinstance(i.image, str) else None] for i in items]
     if features is None:
         return csv_text(["item", "text", "image"], rows)
@@ -53,8 +73,13 @@ def preferences_jsonl(
 ) -> str:
     """A chosen/rejected record for each choice between two items that counts.
 
-    `result_of(respondent)` gives the utilities. `margin` is the chosen item's lead in utility, and
-    0 where the answer goes against the estimate.
+    `margin` is the chosen item's lead in utility, and 0 where the answer goes against the estimate.
+
+    Args:
+        answers: The table that `Study.answers` gives.
+        result_of: Gives the result whose utilities apply to a respondent.
+        items: Their texts are written in place of their ids.
+        prompt: Written into every record, if it is given.
     """
     if answers["right"].isna().any():
         raise Unsupported("a yes/no answer has no rejected item; export it as csv or jsonl")

@@ -39,7 +39,14 @@ def read_items(
     id_column: str | None = None,
     images: bool = True,
 ) -> ItemList:
-    """With `images`, the files that a folder holds or a table names are loaded."""
+    """Read a study's items, with any texts, images and features.
+
+    Args:
+        path: A table, a text file with an item on each line, or a folder of images.
+        dialect: The encoding, decimal mark or sheet, where the file does not show them.
+        id_column: The column of ids, if it has none of the usual names.
+        images: Whether to load the files that a folder holds or a table names.
+    """
     path, dialect = Path(path), dialect or Dialect()
     if path.is_dir():
         return _from_folder(path, images)
@@ -62,6 +69,13 @@ def read_items(
 def read_features(
     path: Source, dialect: Dialect | None = None, *, id_column: str | None = None
 ) -> ItemList:
+    """`read_items` for a table that must have features. It loads no images.
+
+    Args:
+        path: A table of ids, with columns of numbers.
+        dialect: The encoding, decimal mark or sheet, where the file does not show them.
+        id_column: The column of ids, if it has none of the usual names.
+    """
     found = read_items(path, dialect, id_column=id_column, images=False)
     if found.features is None:
         raise InvalidInput(f"{path} has no features: give a column of numbers beside the items")

@@ -115,7 +115,13 @@ class Table:
 
 
 def read_table(path: Source, columns: Sequence[str], dialect: Dialect | None = None) -> Table:
-    """The table whose header holds these columns."""
+    """The table whose header holds these columns.
+
+    Args:
+        path: The file.
+        columns: Names that the header must have, in any letter case.
+        dialect: The encoding, decimal mark or sheet, where the file does not show them.
+    """
     wanted = set(map(cells.name_key, columns))
     table = find_table(path, lambda names: len(names & wanted), dialect or Dialect())
     for name in columns:

@@ -29,7 +29,10 @@ class TimeCheck(NamedTuple):
 def check_times(answers: pd.DataFrame, choices_only: Result) -> TimeCheck:
     """Whether people's quicker answers are their clearer ones, with no model of time.
 
-    `choices_only` must come from `pb.Adaptive(use_times=False)`, or the check would be circular.
+    Args:
+        answers: The table that `pb.fit` takes.
+        choices_only: Their fit by `pb.Adaptive(use_times=False)`. With times, the check would be
+            circular.
     """
     table = choice_table(answers).dropna(subset="seconds")
     utility = {**choices_only.ranking["utility"].to_dict(), NOTHING_ID: 0.0}
@@ -57,6 +60,10 @@ def respondent_table(answers: pd.DataFrame, result: Result) -> pd.DataFrame:
 
     "blind" and "engaged" mean that the whole interval is below or above one half. `left_share`
     counts yes as left.
+
+    Args:
+        answers: The table that `pb.fit` takes.
+        result: Their fit.
     """
     rows = answer_table(checked_rows(answers))
     side = rows["choice"].map({"left": 1, "yes": 1, "right": 0, "no": 0}).astype(float)
@@ -80,7 +87,12 @@ def respondent_table(answers: pd.DataFrame, result: Result) -> pd.DataFrame:
 
 
 def ranking_change(weighted: Result, unweighted: Result) -> pd.DataFrame:
-    """`weighted.ranking` with rank, unweighted_rank, unweighted_utility and places gained."""
+    """`weighted.ranking` with rank, unweighted_rank, unweighted_utility and places gained.
+
+    Args:
+        weighted: A fit by the default method.
+        unweighted: The same answers' fit by `pb.Adaptive(weigh_engagement=False)`.
+    """
     ranks = np.arange(1, len(weighted.ranking) + 1)
     table = weighted.ranking.assign(
         rank=ranks,
