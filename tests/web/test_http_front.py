@@ -24,7 +24,16 @@ SHARED = {"GetPage", "GetImage"}
 ALLOWED = {
     "respondent": SHARED | {"NextQuery", "SubmitAnswer"},
     "results": SHARED
-    | {"GetStudy", "GetStatus", "GetResult", "GetHistory", "GetQuery", "ListItems", "ListAnswers"},
+    | {
+        "GetStudy",
+        "GetStatus",
+        "GetResult",
+        "CompareItems",
+        "GetHistory",
+        "GetQuery",
+        "ListItems",
+        "ListAnswers",
+    },
 }
 
 

@@ -95,7 +95,8 @@ function shortLabel(item: Item): string {
 
 function scopeOf({ study, result, person }: Snapshot): string {
   if (person !== undefined) return `This is the taste of ${nameOf(person)} alone.`;
-  if (result.scope !== Scope.CROWD) return "One person has answered, so this is their taste alone.";
+  if (result.scope !== Scope.CROWD)
+    return "Only one person has made a choice, so this is their taste alone.";
   const sample = count(study.status!.respondents, "respondent");
   if (result.confidence === undefined) return `The answers of ${sample} are pooled.`;
   const early = study.respondentsNeeded
