@@ -18,10 +18,12 @@ from alembic.runtime.migration import MigrationContext
 import prefbandit as pb
 from prefbandit.study.events import Event
 from prefbandit_cli.main import main
+from prefbandit_client import connect as connect_to
 from prefbandit_server.run import running_server
 from prefbandit_server.storage import open_store
 from prefbandit_server.storage.backup import back_up
 from prefbandit_server.storage.schema import VERSION_TABLE, metadata
+from support.answering import answer, assert_same_estimate
 from support.crowd import Crowd
 from support.rpc import Rpc
 from support.snapshot import snapshot
@@ -170,3 +172,19 @@ def test_a_backup_overwrites_nothing_and_invents_nothing(tmp_path):
     with pytest.raises(pb.Unsupported, match="pg_dump"):
         back_up("postgresql://127.0.0.1/x", tmp_path / "copy.db")
     assert list(tmp_path.iterdir()) == [existing]
+
+
+@pytest.mark.parametrize("removal", ["exclude", "erase"])
+def test_an_ending_that_outlasts_a_removal_outlasts_a_restart(db, removal):
+    with running_server(db, workers=1) as server, connect_to(server.address, server.token) as one:
+        study = one.create_study(["tea", "water"], max_answers=1000, min_respondents=6)
+        for number in range(6):
+            answer(study, 6, f"p{number}")
+        study.update(confidence=0.8)
+        getattr(study, removal)("p0")
+        before = study.result()
+    with running_server(db, workers=1) as server, connect_to(server.address, server.token) as two:
+        study = two.study(study.id)
+        assert before.ended == study.result().ended == two.studies()[0].status.ended == "confidence"
+        assert_same_estimate(study.result(), before)
+        assert study.ask("new") is None
