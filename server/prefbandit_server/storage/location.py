@@ -29,7 +29,7 @@ _UNUSABLE = (
 
 def sqlite_path(db: str) -> Path | None:
     """The file that `db` names, or None if it is meant for another kind of database."""
-    if not db.startswith("sqlite:///") and (_URL.search(db) or _SETTING.search(db)):
+    if not db.startswith(("sqlite:///", "/", "./")) and (_URL.search(db) or _SETTING.search(db)):
         if "://" not in db and os.path.isfile(db):  # noqa: PTH113 (Path raises on a long name)
             raise InvalidInput(
                 "db looks like a connection to PostgreSQL, but a file here has that very name and "
