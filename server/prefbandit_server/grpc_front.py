@@ -97,11 +97,12 @@ def _handler(service: Service, method: str) -> Callable[[Any, _Context], Awaitab
 
     async def handle(_: Any, context: _Context) -> bytes:
         try:
-            return await respond(context)
+            response = await respond(context)
         except Error as error:
             code, message, kind = to_status(error)
             # Its frames hold the request, which would stay in memory until a garbage collection.
             traceback.clear_frames(error.__traceback__)
-        await context.abort(grpc.StatusCode[code], message, ((ERROR_TRAILER, kind),))
+            await context.abort(grpc.StatusCode[code], message, ((ERROR_TRAILER, kind),))
+        return response
 
     return handle
