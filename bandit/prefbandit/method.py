@@ -71,6 +71,8 @@ class Turn:
     """This respondent's last query."""
     held: Mapping[Pair, int]
     """How many other respondents hold each query unanswered."""
+    personal: bool = False
+    """Whether the learner is this respondent's alone, so that nobody else will answer for it."""
 
 
 class Proposal(NamedTuple):

@@ -1,7 +1,9 @@
 """What a survey does without a method: ask at random, and fit afterwards."""
 
+import pandas as pd
 from numpy.random import Generator
 
+from prefbandit import Adaptive
 from prefbandit.settings import Choice
 from prefbandit.simulation import Problem
 from prefbandit.study.answers import Answer, answer_table
@@ -13,9 +15,9 @@ from prefbandit.study.result import Result
 class RandomSurvey:
     """Stands in for a `Study` that never ends."""
 
-    def __init__(self, problem: Problem, rng: Generator) -> None:
+    def __init__(self, problem: Problem, rng: Generator, method: Adaptive | None = None) -> None:
         self._items, self._features, self._form = problem.items, problem.features, problem.form
-        self._rng = rng
+        self._rng, self._method = rng, method
         self._answers: list[Answer] = []
 
     def ask(self, respondent: str = "") -> Query:
@@ -27,5 +29,8 @@ class RandomSurvey:
         sides = (query.respondent, query.left, query.right)
         self._answers.append(Answer(*sides, choice, seconds, query.id, False))
 
+    def answers(self) -> pd.DataFrame:
+        return answer_table(self._answers)
+
     def result(self) -> Result:
-        return fit(answer_table(self._answers), self._features, items=self._items)
+        return fit(self.answers(), self._features, items=self._items, method=self._method)

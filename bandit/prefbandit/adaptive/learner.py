@@ -1,16 +1,22 @@
-"""`Adaptive`: when to fit, when to check for the end, and what to do in between."""
+"""When to fit, when to check for the end, and what to do in between."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from prefbandit.adaptive.inference.ep import fit_model
-from prefbandit.adaptive.inference.summary import summarise
+import numpy as np
+
+from prefbandit.adaptive.inference.chances import Chances, chances, draw
+from prefbandit.adaptive.inference.ep import ROUGH, Model, approximate
+from prefbandit.adaptive.inference.summary import Summary
 from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS, Tracker
-from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.utility import Basis
+from prefbandit.adaptive.model.data import Data, Record
+from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.queries import stopping
+from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure
 from prefbandit.adaptive.queries.selection import Selector
+from prefbandit.arrays import Bools
 from prefbandit.errors import InvalidInput
 from prefbandit.method import (
     Brief,
@@ -25,11 +31,11 @@ from prefbandit.method import (
 )
 from prefbandit.settings import Limits
 
-DEFAULT_CONFIDENCE = 0.95
-_REFIT_SWEEPS = 10
 _CHECK_GROWTH = 1.05
 _QUICK_UPDATES = 4
-_SURE_ENOUGH_TO_TEST = 0.9
+_ROUGH_DRAWS = 200
+_ROUGH_MARGIN = 1.4
+"""The full fit is consulted once the running one is within this factor of the goal."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +43,37 @@ class Adaptive(Method):
     """Learns from every choice and its time, and asks what settles the result soonest.
 
     It needs no tuning. The two switches exist to measure what each part contributes.
+
+    Args:
+        use_times: Whether to learn from response times as well as choices.
+        weigh_engagement: Whether to weigh a crowd's answers by the chance that they were attentive.
     """
 
     use_times: bool = True
     weigh_engagement: bool = True
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not isinstance(value, bool):
+        for name in ("use_times", "weigh_engagement"):
+            if not isinstance(value := getattr(self, name), bool):
                 raise InvalidInput(f"{name} must be True or False, not {value!r}")
 
+    @property
+    def priors(self) -> Priors:
+        return Priors()
+
+    @property
+    def checks_attention(self) -> bool:
+        """Whether a crowd's newcomers get some questions that have a clear answer."""
+        return self.weigh_engagement
+
     def limits_for(self, brief: Brief, given: Limits) -> Limits:
-        return replace(given, confidence=DEFAULT_CONFIDENCE) if given.none_given else given
+        return replace(given, confidence=stopping.DEFAULT_CONFIDENCE) if given.none_given else given
 
     def respondent_answers(self, brief: Brief, given: Limits) -> int | None:
-        # A count and not a time, so that people who have much to read are not cut short.
-        return 20 + 5 * brief.size if given.none_given else None
+        return stopping.most_answers(brief) if given.none_given else None
 
     def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
-        return _AdaptiveLearner(self, brief, self.limits_for(brief, given), run)
+        return _AdaptiveLearner(self, brief, given, run)
 
 
 class _AdaptiveLearner(Learner):
@@ -64,54 +82,89 @@ class _AdaptiveLearner(Learner):
     Those points grow geometrically, so the cost per answer is constant when amortised.
     """
 
-    def __init__(self, method: Adaptive, brief: Brief, limits: Limits, run: Runner) -> None:
+    def __init__(self, method: Adaptive, brief: Brief, given: Limits, run: Runner) -> None:
         self._method, self._brief, self._run = method, brief, run
-        self._confidence = limits.confidence
-        self._seen: list[Observation] = []
-        self._is_crowd = False
-        self._fit_due = 0
-        self._seen_when_asked = 0
-        self._basis: Basis | None = None
-        self._selectors: list[Selector] = []
-        self._tracked = 0
+        self._confidence = method.limits_for(brief, given).confidence
+        self._has_no_limits = given.none_given
+        self._model = Model(brief, method.priors, method.weigh_engagement)
+        self._record, self._exposure = Record(), Exposure(brief)
+        self._fit_due = self._tracked = self._total_when_asked = 0
+        self._tracker: Tracker | None = None
 
     def observe(self, observation: Observation) -> None:
+        self._exposure.add(observation)
         if observation.choice is None:
             return
         if observation.choice == 0 or not self._method.use_times:
             observation = observation._replace(seconds=None)
-        self._seen.append(observation)
-        becomes_crowd = not self._is_crowd and observation.respondent != self._seen[0].respondent
-        self._is_crowd |= becomes_crowd
-        if becomes_crowd or len(self._seen) >= self._next_fit():
-            self._fit_due, self._selectors = len(self._seen), []
+        was_crowd = self._is_crowd
+        self._record.add(observation)
+        if self._is_crowd != was_crowd or len(self._record) >= self._next_fit():
+            self._fit_due, self._tracker = len(self._record), None
 
     def note_asked(self) -> None:
-        self._seen_when_asked = len(self._seen)
+        self._total_when_asked = self._exposure.total
 
     def propose(self, turn: Turn) -> Proposal:
-        selector, *rivals = self._current()
-        # Queries follow the likeliest fit until it is sure, and then whichever has more doubt left.
-        if rivals and selector.rough_confidence() > _SURE_ENOUGH_TO_TEST:
-            selector = max(selector, *rivals, key=_doubt)
-        return Proposal(*selector.choose(turn))
+        method, exposure = self._method, self._exposure
+        most_repeats: float = MOST_REPEATS if self._has_no_limits else math.inf
+        if self._is_crowd or (turn.respondent and not turn.personal):
+            most_repeats = min(most_repeats, exposure.crowd_repeats(turn.respondent))
+        selector = Selector(
+            self._brief,
+            self._current(),
+            self._record,
+            exposure,
+            method.use_times,
+            method.checks_attention,
+        )
+        return Proposal(*selector.choose(turn, most_repeats))
 
     def estimator(self) -> Callable[[], Estimate]:
-        return partial(_estimate, self._method, self._brief, self._basis, Data.of(self._seen))
+        return partial(_estimate, self._model, self._record.data(len(self._record)))
 
     def is_quick(self) -> bool:
-        behind = len(self._seen) - self._tracked
-        return bool(self._selectors) and behind <= _QUICK_UPDATES and not self._is_check_due()
+        behind = len(self._record) - self._tracked
+        return self._tracker is not None and behind <= _QUICK_UPDATES and not self._is_check_due()
 
     def verdict(self, *, now: bool = False) -> Verdict | None:
-        if (confidence := self._confidence) is None:
+        if self._confidence is None or not (now or self._is_check_due()):
             return None
-        if not now and (
-            not self._is_check_due() or 1 - sum(map(_doubt, self._current())) < confidence**2
-        ):
+        answerable = self._exposure.answerable(self._brief.size)
+        if not now and not self._verdict(*self._rough_chances(answerable), margin=_ROUGH_MARGIN):
             return None
-        reached = self._run(self.estimator()).confidence or 0.0
-        return "confidence" if reached >= confidence else None
+        data = self._record.data(len(self._record))
+        return self._verdict(*self._run(partial(_chances, self._model, data, answerable)))
+
+    @property
+    def _is_crowd(self) -> bool:
+        return len(self._record.histories) > 1
+
+    @property
+    def _tolerated_shortfall(self) -> float:
+        if not self._has_no_limits:
+            return -math.inf
+        return stopping.tolerated_shortfall(self._brief, self._exposure, self._is_crowd)
+
+    def _verdict(
+        self, of_all: Chances, of_answerable: Chances, margin: float = 1
+    ) -> Verdict | None:
+        if 1 - of_all.confidence <= margin * (1 - (self._confidence or 1.0)):
+            return "confidence"
+        is_close = of_answerable.shortfall <= margin * self._tolerated_shortfall
+        return "close_enough" if is_close else None
+
+    def _rough_chances(self, answerable: Bools) -> tuple[Chances, Chances]:
+        tracker = self._current()
+        mean = tracker.scale * tracker.mean[tracker.utilities]
+        covariance = tracker.scale**2 * tracker.covariance[tracker.utilities, tracker.utilities]
+        order, top = np.argsort(-mean), "all" if self._brief.top == "all" else tracker.winners
+        draws = draw(mean, covariance, _ROUGH_DRAWS)
+        some = order[answerable[tracker.items[order]]]
+        of_all = chances(draws[order], top, tracker.scale * tracker.average)
+        if not tracker.winners <= len(some) < len(order):
+            return of_all, of_all
+        return of_all, chances(draws[some], top, tracker.scale * tracker.average)
 
     def _next_fit(self) -> int:
         # With more items than are tracked, a fit also decides which are asked about next.
@@ -121,41 +174,36 @@ class _AdaptiveLearner(Learner):
     def _is_check_due(self) -> bool:
         now, then = (
             int(math.log(count + 1, _CHECK_GROWTH))
-            for count in (len(self._seen), self._seen_when_asked)
+            for count in (self._exposure.total, self._total_when_asked)
         )
-        return self._confidence is not None and now > then
+        return self._confidence is not None and (now > then or self._tolerated_shortfall > 1)
 
-    def _current(self) -> list[Selector]:
-        """A selector for each plausible fit, brought up to date."""
-        if self._basis is None:
-            self._basis = Basis.of(self._brief)
-        if not self._selectors:
-            data = Data.of(self._seen[: self._fit_due])
-            self._selectors = self._run(
-                partial(_refit, self._method, self._brief, self._basis, data)
-            )
+    def _current(self) -> Tracker:
+        """The running belief, brought up to date."""
+        if self._tracker is None:
+            data = self._record.data(self._fit_due)
+            self._tracker = self._run(partial(_refit, self._model, data))
             self._tracked = self._fit_due
-        for seen in self._seen[self._tracked :]:
-            for selector in self._selectors:
-                selector.tracker.update(seen)
-        self._tracked = len(self._seen)
-        return self._selectors
+        for number in range(self._tracked, len(self._record)):
+            self._tracker.update(*self._record.answer(number))
+        self._tracked = len(self._record)
+        return self._tracker
 
 
-def _doubt(selector: Selector) -> float:
-    """Its part of the chance that the result is wrong."""
-    return selector.tracker.probability * (1 - selector.rough_confidence())
+def _refit(model: Model, data: Data) -> Tracker:
+    return Tracker(model, approximate(model, data, ROUGH))
 
 
-def _refit(method: Adaptive, brief: Brief, basis: Basis, data: Data) -> list[Selector]:
-    return [
-        Selector(brief, Tracker(brief, basis, fit, method.weigh_engagement))
-        for fit in fit_model(basis, data, method.use_times, method.weigh_engagement, _REFIT_SWEEPS)
-    ]
+def _estimate(model: Model, data: Data) -> Estimate:
+    return Summary(model, approximate(model, data)).estimate()
 
 
-def _estimate(method: Adaptive, brief: Brief, basis: Basis | None, data: Data) -> Estimate:
-    basis = basis or Basis.of(brief)
-    return summarise(
-        brief, basis, fit_model(basis, data, method.use_times, method.weigh_engagement)
-    )
+def _chances(model: Model, data: Data, answerable: Bools) -> tuple[Chances, Chances]:
+    """Of all the items, and of those that people answer about."""
+    # A study can still ask about strays, so it does not end without them.
+    summary = Summary(model, approximate(model, data), ranks_strays=True)
+    of_all, _ = summary.chances(np.ones_like(answerable))
+    winners = 1 if model.brief.top == "all" else model.brief.top
+    if not winners <= answerable.sum() < len(answerable):
+        return of_all, of_all
+    return of_all, summary.chances(answerable)[0]

@@ -1,6 +1,7 @@
 """Simulated people, the problems that they are set, and the loop that has them answer a study."""
 
 from prefbandit.simulation.datasets import clithero, foodrisk, krajbich
+from prefbandit.simulation.habits import Habits, Habitual
 from prefbandit.simulation.interview import Answerer, Askable, Interview, Reply, poll
 from prefbandit.simulation.people import Person, crowd, mixed_kinds
 from prefbandit.simulation.problems import Problem, normal_items, random_taste, sphere
@@ -12,6 +13,8 @@ __all__ = [
     "RESPONDENTS",
     "Answerer",
     "Askable",
+    "Habits",
+    "Habitual",
     "Interview",
     "Pace",
     "Person",

@@ -63,6 +63,12 @@ def lognormal(gap: float, pace: Pace, rng: Generator) -> Response:
     return _logit_choice(gap, pace, rng), _lognormal(mean, rng) + pace.nondecision_seconds
 
 
+def plateau(gap: float, pace: Pace, rng: Generator) -> Response:
+    """The diffusion's choices, with times that stop falling past a gap of 2 logits."""
+    _, seconds = exact_diffusion(min(abs(gap), 1 / pace.barrier), pace, rng)
+    return _logit_choice(gap, pace, rng), seconds
+
+
 def quick(gap: float, pace: Pace, rng: Generator) -> Response:
     """As consistent as the diffusion, in half the time."""
     choice, seconds = exact_diffusion(gap, pace, rng)
@@ -97,6 +103,7 @@ HONEST: dict[str, Model] = {
     "uninformative": uninformative_times,
     "race": race,
     "lognormal": lognormal,
+    "plateau": plateau,
     "quick": quick,
     "hasty": hasty,
 }

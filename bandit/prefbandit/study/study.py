@@ -485,7 +485,7 @@ class Study:
         rng = np.random.default_rng(key)
         last = participant.previous
         previous = None if last is None else ledger.numbering.pair(last.left, last.right)
-        turn = Turn(respondent, rng, previous, {} if self.personal else ledger.held)
+        turn = Turn(respondent, rng, previous, {} if self.personal else ledger.held, self.personal)
         left, right, stage = self._learners.of(ledger.owner(respondent)).propose(turn)
         if right != NOTHING and rng.random() < 0.5:
             left, right = right, left

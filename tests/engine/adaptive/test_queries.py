@@ -8,7 +8,7 @@ from prefbandit import simulation
 
 def run(problem, rng, kind="diffusion", **settings):
     study = problem.study(**settings)
-    simulation.Interview(study, simulation.Member.of(problem, rng, kind)).run()
+    simulation.Interview(study, simulation.Person.of(problem, rng, kind)).run()
     return study
 
 

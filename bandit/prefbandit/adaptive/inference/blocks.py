@@ -1,91 +1,133 @@
-"""Groups answers into small dense blocks, so that no step needs all pairs of items."""
+"""Sorts answers into batches of small dense blocks, each of one respondent's answers.
+
+A block is padded to little more than its own size, so memory follows the number of answers.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from prefbandit.adaptive.model.data import Data
-from prefbandit.arrays import Floats, Ints
+from prefbandit.adaptive.model.data import Data, question_numbers
+from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, Design
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
+from prefbandit.arrays import Bools, Floats, Ints
 from prefbandit.method import NOTHING
 
-# One person's answers can be split anywhere. A crowd member's share a taste only within a block.
-_PERSON_BLOCK_ITEMS = 32
-_CROWD_BLOCK_ITEMS = 128
+OWN_LINEAR, OWN_LEVEL, OWN_REST, OWN_PACE = range(4)
+"""A member's own effects: three parts of their taste, and their pace."""
+
+WINDOW = 32
+"""Any block of more answers than this is padded to a multiple of it."""
+_SIZES = np.unique(
+    np.concatenate(
+        [[1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 26], WINDOW * np.ceil(1.3 ** np.arange(64))]
+    )
+).astype(np.intp)
+
+_MOST_BLOCK_ITEMS = 128
+_BATCH_VALUES = 400_000
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
-    """Blocks of one size, each holding some answers of one respondent."""
-
-    items: Ints
-    """A row for each block, padded with NOTHING."""
+class Batch:
     answers: Ints
-    sides: Ints
-    """For each answer, where its left and right items are in the flattened `items`."""
-    cells: Ints
-    """For each answer, its four cells in the flattened matrices: ll, rr, lr, rl."""
+    """(blocks, n) rows of the data. Padding repeats a block's first."""
+    real: Bools
+    """(blocks, n): False for padding."""
+    design: sparse.csr_array
+    """(blocks × n × 2, terms): each answer's gap, then its pace. Padding's rows are zeros."""
+    own: Floats
+    """(blocks, n × 2, k): the same rows' loadings on their respondent's own effects."""
+    group: Ints
+    """(k,): which kind of own effect each is."""
 
-    def gather(self, precision: Floats, shift: Floats) -> tuple[Floats, Floats]:
-        """From Gaussian terms on the answers' gaps to terms on each block's items."""
-        count, size = self.items.shape
-        values = (_CELL_SIGNS * precision[self.answers]).ravel()
-        matrices = np.bincount(self.cells.ravel(), values, count * size * size)
-        values = (_SIDE_SIGNS * shift[self.answers]).ravel()
-        vectors = np.bincount(self.sides.ravel(), values, count * size)
-        return (
-            matrices.astype(np.float64, copy=False).reshape(count, size, size),
-            vectors.astype(np.float64, copy=False).reshape(count, size, 1),
+
+def make_batches(basis: Basis, design: Design, data: Data, items: Ints, width: int) -> list[Batch]:
+    """Args:
+    basis: The items' columns.
+    design: The answers' predictors.
+    data: The answers, sorted by respondent.
+    items: The items that the design's terms list, ending with nothing.
+    width: The length of the shared vector, by which a batch is kept to a size that caches well.
+    """
+    places = np.zeros(basis.items + 1, dtype=np.intp)
+    places[items] = np.arange(len(items))
+    batches = []
+    for answers, real in _blocks(data, max(_BATCH_VALUES // (2 * width), len(items))):
+        rows = data.take(answers.ravel())
+        terms, weights = design.entries(rows, places, len(items))
+        weights *= real.reshape(-1, 1)
+        ends = np.tile([GAP_ENTRIES, terms.shape[1] - GAP_ENTRIES], len(rows)).cumsum()
+        matrix = sparse.csr_array(
+            (weights.ravel(), terms.astype(np.int32).ravel(), np.append(0, ends).astype(np.int32)),
+            shape=(2 * len(rows), len(EFFECTS) + 2 * len(items)),
         )
-
-    def gaps(self, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """From a belief about each block's items to the mean and variance of its answers' gaps."""
-        left, right = mean.ravel()[self.sides]
-        return left - right, _CELL_SIGNS[:, 0] @ covariance.ravel()[self.cells]
-
-
-_CELL_SIGNS = np.array([[1.0], [1.0], [-1.0], [-1.0]])
-_SIDE_SIGNS = np.array([[1.0], [-1.0]])
+        own, group = np.zeros((len(real), 2 * real.shape[1], 0)), np.zeros(0, dtype=np.intp)
+        if data.is_crowd:
+            own, group = _own_effects(basis, data.left[answers], data.right[answers], real)
+        batches.append(Batch(answers, real, matrix, own, group))
+    return batches
 
 
-def make_blocks(data: Data) -> list[Blocks]:
-    by_size: dict[int, list[tuple[list[int], dict[int, int]]]] = {}
-    for answers, places in _runs(data):
-        by_size.setdefault(max(len(places) - 1, 15).bit_length(), []).append((answers, places))
-    left, right = data.left.tolist(), data.right.tolist()
-    made = []
-    for runs in by_size.values():
-        size = max(len(places) for _, places in runs)
-        items = [[*places, *[NOTHING] * (size - len(places))] for _, places in runs]
-        rows = [
-            (answer, block * size, places[left[answer]], places[right[answer]])
-            for block, (run, places) in enumerate(runs)
-            for answer in run
-        ]
-        answer, start, first, second = np.array(rows).T
-        sides = start + np.stack([first, second])
-        cells = sides[[0, 1, 0, 1]] * size + np.stack([first, second, second, first])
-        made.append(Blocks(np.array(items), answer, sides, cells))
-    return made
+def taste_columns(basis: Basis, left: Ints, right: Ints) -> list[Floats]:
+    """The loadings of (blocks, n) gaps on each part of a taste, as (blocks, n, columns).
+
+    What features leave of a taste is half a smooth function of them, and half each item's own.
+    """
+    sides = np.stack([left, right])
+    blocks = np.arange(len(left))[:, None]
+    keys, places = np.unique(blocks * (basis.items + 1) + sides + 1, return_inverse=True)
+    places = places.reshape(sides.shape) - np.searchsorted(keys, blocks * (basis.items + 1))
+    items = np.zeros((*left.shape, places.max() + 1))
+    np.put_along_axis(items, places[0][..., None], 1.0, axis=2)
+    np.put_along_axis(items, places[1][..., None], -1.0 * (right != NOTHING)[..., None], axis=2)
+    gaps = basis.columns[left] - basis.columns[right]
+    if basis.has(SMOOTH):
+        items = np.sqrt(0.5) * np.concatenate([items, gaps[..., basis.group == SMOOTH]], axis=2)
+    return [gaps[..., basis.group == LINEAR], gaps[..., basis.group == LEVEL], items]
 
 
-def _runs(data: Data) -> Iterator[tuple[list[int], dict[int, int]]]:
-    """Each block's answers, and each of its items' place in it."""
-    most = _CROWD_BLOCK_ITEMS if data.is_crowd else _PERSON_BLOCK_ITEMS
-    # Sorted, so that the answers' order changes nothing, and those to one query stay together.
-    lower, upper = np.minimum(data.left, data.right), np.maximum(data.left, data.right)
-    order = np.lexsort((data.seconds, data.choice, data.left, lower, upper, data.respondent))
-    columns = (order, data.respondent[order], data.left[order], data.right[order])
-    answers: list[int] = []
-    places: dict[int, int] = {}
-    current = 0
-    for answer, respondent, left, right in zip(*(c.tolist() for c in columns), strict=True):
-        new = (left not in places) + (right not in places)
-        if respondent != current or len(places) + new > most:
-            yield answers, places
-            answers, places, current = [], {}, respondent
-        answers.append(answer)
-        places.setdefault(left, len(places))
-        places.setdefault(right, len(places))
-    if answers:
-        yield answers, places
+def _own_effects(basis: Basis, left: Ints, right: Ints, real: Bools) -> tuple[Floats, Ints]:
+    parts = [_narrowed(part) for part in taste_columns(basis, left, right)]
+    group = np.repeat(range(4), [*(part.shape[2] for part in parts), 1])
+    own = np.zeros((*real.shape, 2, len(group)))
+    own[:, :, 0, :-1], own[:, :, 1, -1] = np.concatenate(parts, axis=2), 1.0
+    own *= real[..., None, None]
+    return own.reshape(len(real), -1, len(group)), group
+
+
+def _narrowed(columns: Floats) -> Floats:
+    """Loadings with the same covariance, on no more effects than there are answers."""
+    if columns.shape[2] <= columns.shape[1]:
+        return columns
+    return np.linalg.qr(columns.mT, mode="r").mT
+
+
+def _blocks(data: Data, batch_answers: int) -> Iterator[tuple[Ints, Bools]]:
+    """Each batch's `answers` and `real`."""
+    order, place = np.arange(len(data)), data.position
+    starts = place == 0
+    if not data.is_crowd:
+        # One person has no effects of their own, so their answers can be split anywhere.
+        starts = order % max(batch_answers // WINDOW * WINDOW, WINDOW) == 0
+    elif (wide := _distinct_items(data) > _MOST_BLOCK_ITEMS).any():
+        wide = wide[data.respondent]
+        order = np.lexsort((wide * question_numbers(data), data.respondent))
+        starts |= wide & (place % _MOST_BLOCK_ITEMS == 0)
+    first = np.flatnonzero(starts)
+    counts = np.diff(first, append=len(data))
+    sizes = _SIZES[np.searchsorted(_SIZES, counts)]
+    for size in np.unique(sizes).tolist():
+        blocks = np.flatnonzero(sizes == size)
+        for start in range(0, len(blocks), step := max(batch_answers // size, 1)):
+            some = blocks[start : start + step]
+            real = np.arange(size) < counts[some, None]
+            yield order[first[some, None] + np.arange(size) * real], real
+
+
+def _distinct_items(data: Data) -> Ints:
+    span = data.left.max(initial=0) + data.right.max(initial=0) + 2
+    keys = np.unique(data.respondent * span + np.stack([data.left, data.right]) + 1)
+    return np.bincount(keys // span)

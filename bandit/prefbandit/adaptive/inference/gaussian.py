@@ -1,254 +1,232 @@
-"""The posterior of all utilities, when each answer is a Gaussian term on its gap.
+"""The posterior when each answer is a Gaussian site on its gap and pace.
 
-An item's utility is its basis row times θ, plus a residual of its own. In a crowd each
-respondent departs from that by a taste of the same form, which is integrated out exactly, block
-by block. θ and the residuals of the most-answered items (the core) are solved jointly; any other
-residual is treated as independent of the rest, which bounds time and memory.
+Each crowd member's own effects are integrated out exactly, block by block, which leaves one
+dense system in the shared vector. That is solved for each shape that features may have, and the
+results are averaged by their evidence.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
+from scipy.special import softmax
 
-from prefbandit.adaptive.inference.blocks import Blocks, make_blocks
-from prefbandit.adaptive.inference.hyperparameters import RESIDUAL, PriorVariances, Usage
+from prefbandit.adaptive.inference.blocks import OWN_PACE, Batch, make_batches
+from prefbandit.adaptive.inference.hyperparameters import (
+    OWN,
+    READING,
+    UTILITY,
+    Hyperparameters,
+    sd_derivatives,
+)
+from prefbandit.adaptive.inference.latent import Layout, Posterior
+from prefbandit.adaptive.inference.sites import Belief, Sites
 from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.utility import Basis
-from prefbandit.arrays import Floats, Ints
+from prefbandit.adaptive.model.design import EFFECTS, Design, effect_priors
+from prefbandit.adaptive.model.priors import Priors, Shape
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
+from prefbandit.arrays import Floats
 from prefbandit.method import NOTHING
 
-CORE_ITEMS = 512
-
-
-class Sites(NamedTuple):
-    """Gaussian terms exp(shift·x − precision·x²/2), a column for each answer.
-
-    Row 0 is on the jointly solved part of the gap. With items outside the core, rows 1 and 2 are
-    on the left item's residual and on the negated right one's.
-    """
-
-    precision: Floats
-    shift: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    columns: Floats
-    slots: Ints
-    """Each item's place in `mean`. The last place holds zeros, for items outside the core."""
-    mean: Floats
-    covariance: Floats
-    outer_mean: Floats
-    outer_variance: Floats
-    """Of the residuals outside the core, by item."""
-
-    def utility(self, items: Ints) -> Floats:
-        return self.joint_mean(items) + self.outer_mean[items]
-
-    def joint_mean(self, items: Ints) -> Floats:
-        theta = self.mean[: self.columns.shape[1]]
-        return self.columns[items] @ theta + self.mean[self.slots[items]]
-
-    def joint_covariance(self, items: Ints) -> Floats:
-        """Among the items along the last axis, without the residuals outside the core."""
-        slots = self.slots[items]
-        covariance = self.covariance[slots[..., :, None], slots[..., None, :]]
-        if self.columns.shape[1]:
-            cross = self._loadings(items) @ self.columns[items].mT
-            covariance += cross + cross.mT
-        return covariance
-
-    def variance(self, items: Ints) -> Floats:
-        slots = self.slots[items]
-        of_features = 2 * (self._loadings(items) * self.columns[items]).sum(axis=-1)
-        variance: Floats = of_features + self.covariance[slots, slots] + self.outer_variance[items]
-        return variance
-
-    def covariance_with(self, weights: Floats) -> Floats:
-        """Of every item's utility with a weighted sum of all of them."""
-        width, items = self.columns.shape[1], len(weights)
-        loading = np.bincount(self.slots[:items], weights, len(self.mean)).astype(np.float64)
-        loading[:width] = weights @ self.columns[:items]
-        latent = self.covariance @ loading
-        joint = self.columns[:items] @ latent[:width] + latent[self.slots[:items]]
-        return joint + self.outer_variance[:items] * weights
-
-    def _loadings(self, items: Ints) -> Floats:
-        width = self.columns.shape[1]
-        half = 0.5 * self.columns[items] @ self.covariance[:width, :width]
-        loadings: Floats = half + self.covariance[self.slots[items], :width]
-        return loadings
+_NEGLIGIBLE = 1e-4
 
 
 class Solution(NamedTuple):
     posterior: Posterior
-    mean: Floats
-    variance: Floats
-    """Of what each term is on, shaped like the terms."""
-    shared: Usage
-    taste: Usage
-    log_evidence: float
-    """Up to a constant that depends on the terms and the tastes' spreads."""
+    marginals: Belief
+    """Of each answer's gap and pace, but for what lies outside the core."""
+    shared_gaps: Floats
+    """(2, answers): the mean and variance of the same gaps without the respondent's taste."""
+    paces: Floats
+    """(2, respondents): the mean and variance of each one's own pace."""
+    sd_derivatives: Floats
+    """(2, 6): the marginal likelihood's slope and information in each log sd."""
+    shares: Floats
+    """(3,): the expected shares of the utilities' variance: linear, smooth and residual."""
 
 
 class _Member(NamedTuple):
-    """Blocks' terms as they bear on the crowd's utilities, once their tastes are integrated out."""
+    """A batch's own effects, given the shared vector."""
 
-    precision: Floats
-    shift: Floats
-    taste: Floats | None
+    covariance: Floats
+    """(blocks, k, k)"""
+    mean: Floats
+    """(blocks, k, 1), where the shared vector is 0."""
 
 
 class Solver:
-    def __init__(self, basis: Basis, data: Data) -> None:
-        self._columns, self._data = basis.columns, data
-        self.blocks = make_blocks(data)
-        self._sides = np.stack([data.left, data.right])
-        counts = np.bincount(self._sides[self._sides != NOTHING], minlength=basis.items)
-        core = np.argsort(-counts, kind="stable")[: min(CORE_ITEMS, np.count_nonzero(counts))]
-        self._width = width = basis.columns.shape[1]
-        self._size = width + len(core)
-        self._slots = np.full(basis.items + 1, self._size)
-        self._slots[core] = np.arange(width, self._size)
-        self._is_outer = self._slots == self._size
-        self._is_outer[NOTHING] = False
-        self._rows = 3 if self._is_outer[self._sides].any() else 1
-        self._layouts = [self._layout(blocks) for blocks in self.blocks]
-
-    def no_terms(self) -> Sites:
-        shape = (self._rows, len(self._data))
-        return Sites(np.zeros(shape), np.zeros(shape))
-
-    def taste_covariance(self, items: Ints, variances: Floats, spreads: PriorVariances) -> Floats:
-        """Of a person's utilities for the items along the last axis, given variances by kind."""
-        rows = self._columns[items]
-        own = variances[RESIDUAL] * (items != NOTHING)[..., None] * np.eye(items.shape[-1])
-        covariance: Floats = (rows * (spreads.kinds @ variances)) @ rows.mT + own
-        return covariance
-
-    def solve(self, terms: Sites, spreads: PriorVariances) -> Solution:
-        members = [self._member(blocks, terms, spreads) for blocks in self.blocks]
-        prior = np.full(self._size, spreads.shared[RESIDUAL])
-        prior[: self._width] = spreads.kinds @ spreads.shared
-        *joint, joint_evidence = self._joint(members, prior)
-        *outer, outer_evidence = self._outer(terms, spreads.shared[RESIDUAL])
-        posterior = Posterior(self._columns, self._slots, *joint, *outer)
-        mean, variance = np.empty_like(terms.shift), np.empty_like(terms.shift)
-        if self._rows > 1:
-            mean[1:] = posterior.outer_mean[self._sides] * [[1.0], [-1.0]]
-            variance[1:] = posterior.outer_variance[self._sides]
-        taste = np.zeros((2, 3))
-        for blocks, member in zip(self.blocks, members, strict=True):
-            local = posterior.joint_mean(blocks.items)[..., None]
-            covariance = posterior.joint_covariance(blocks.items)
-            if member.taste is not None:
-                error = member.shift - member.precision @ local
-                reach = member.precision @ covariance
-                stiffness = member.precision - reach @ member.precision
-                taste += self._taste_usage(blocks.items, error, stiffness, spreads)
-                cross = member.taste @ reach
-                local = local + member.taste @ error
-                covariance += member.taste - member.taste @ stiffness @ member.taste
-                covariance -= cross + cross.mT
-            mean[0, blocks.answers], variance[0, blocks.answers] = blocks.gaps(local, covariance)
-        shared = self._shared_usage(posterior, prior, spreads)
-        return Solution(
-            posterior, mean, variance, shared, Usage(*taste), joint_evidence + outer_evidence
+    def __init__(self, basis: Basis, design: Design, data: Data, priors: Priors) -> None:
+        self.layout = layout = Layout(basis, data)
+        self._data, self._priors = data, priors
+        self._items = items = np.append(np.setdiff1d([data.left, data.right], NOTHING), NOTHING)
+        self.batches = make_batches(basis, design, data, items, layout.size)
+        self._to_terms = layout.terms(np.eye(layout.size + 1), items)
+        slots = layout.term_slots(items)
+        self._to_slots = sparse.csr_array(
+            (np.ones(len(slots)), (slots, np.arange(len(slots)))), (layout.size + 1, len(slots))
         )
+        shapes = np.array(priors.shapes if basis.has(LINEAR) else [Shape(0, 0, 1, 1)], dtype=float)
+        self._shares, self._log_prior = shapes[:, :3], np.log(shapes[:, 3])
 
-    def _layout(self, blocks: Blocks) -> tuple[Ints, Ints, "sparse.csr_array | None"]:
-        slots = self._slots[blocks.items]
-        cells = slots[:, :, None] * (self._size + 1) + slots[:, None, :]
-        scatter = None
-        if self._width:
-            entries = (np.ones(slots.size), (slots.ravel(), np.arange(slots.size)))
-            scatter = sparse.csr_array(entries, shape=(self._size + 1, slots.size))
-        return slots.ravel(), cells.ravel(), scatter
-
-    def _member(self, blocks: Blocks, terms: Sites, spreads: PriorVariances) -> _Member:
-        precision, shift = blocks.gather(terms.precision[0], terms.shift[0])
-        if not self._data.is_crowd:
-            return _Member(precision, shift, None)
-        taste = self.taste_covariance(blocks.items, spreads.taste, spreads)
-        damping = np.eye(taste.shape[-1]) + precision @ taste
-        both = np.linalg.solve(damping, np.concatenate([precision, shift], axis=-1))
-        return _Member(both[..., :-1], both[..., -1:], taste)
-
-    def _joint(self, members: list[_Member], prior: Floats) -> tuple[Floats, Floats, float]:
-        size, width = self._size, self._width
-        precision, shift = np.zeros((size + 1, size + 1)), np.zeros(size + 1)
-        for blocks, layout, member in zip(self.blocks, self._layouts, members, strict=True):
-            slots, cells, scatter = layout
-            added = np.bincount(cells, member.precision.ravel(), precision.size)
-            precision += added.reshape(precision.shape)
-            shift += np.bincount(slots, member.shift.ravel(), size + 1)
-            if scatter is not None:
-                rows = self._columns[blocks.items]
-                loaded = (member.precision @ rows).reshape(-1, width)
-                precision[:, :width] += scatter @ loaded
-                precision[:width, :width] += rows.reshape(-1, width).T @ loaded
-                shift[:width] += member.shift.ravel() @ rows.reshape(-1, width)
-        precision[:width, width:] = precision[width:, :width].T
-        covariance = np.zeros_like(precision)
-        covariance[:size, :size], log_determinant = _inverse(
-            precision[:size, :size] + np.diag(1 / prior)
+    def solve(self, sites: Sites, outer: Sites, hyper: Hyperparameters) -> Solution:
+        """Args:
+        sites: On each answer's gap and pace.
+        outer: (items + 1,) on each residual outside the core.
+        hyper: The variances.
+        """
+        precision, shift = np.zeros_like(self._to_terms), np.zeros(len(self._to_terms))
+        members = [self._eliminate(batch, sites, hyper, precision, shift) for batch in self.batches]
+        posterior, derivatives, shares = self._shared(
+            self._contract(precision)[:, :-1], self._contract(shift), outer, hyper
         )
-        mean = covariance @ shift
-        return mean, covariance, 0.5 * (mean @ shift - log_determinant - np.log(prior).sum())
+        count = len(self._data)
+        marginals = Belief(np.empty((2, count)), np.empty((2, 2, count)))
+        others = np.empty((2, count)), np.zeros((2, len(self._data.names)))
+        solution = Solution(posterior, marginals, *others, derivatives, shares)
+        terms = self.layout.terms(np.column_stack([posterior.mean, posterior.root]), self._items)
+        for batch, member in zip(self.batches, members, strict=True):
+            self._fill(solution, batch, member, terms, sites, hyper)
+        return solution
 
-    def _outer(self, terms: Sites, prior: float) -> tuple[Floats, Floats, float]:
-        count = len(self._slots)
-        if self._rows == 1:
-            return np.zeros(count), prior * self._is_outer, 0.0
-        items = self._sides.ravel() % count
-        precision = np.bincount(items, terms.precision[1:].ravel(), count)
-        shift = np.bincount(items, (terms.shift[1:] * [[1.0], [-1.0]]).ravel(), count)
-        variance = self._is_outer / (1 / prior + precision)
-        log_evidence = 0.5 * (variance * shift**2 - self._is_outer * np.log1p(prior * precision))
-        return variance * shift, variance, log_evidence.sum()
+    def _eliminate(
+        self, batch: Batch, sites: Sites, hyper: Hyperparameters, precision: Floats, shift: Floats
+    ) -> _Member | None:
+        """Adds what a batch says of the terms, with its own effects integrated out."""
+        rows = (batch.design @ self._to_terms).reshape(*batch.own.shape[:2], -1)
+        shifts = (sites.shift[:, batch.answers] * batch.real).transpose(1, 2, 0)
+        shifts, member = shifts.reshape(len(rows), -1, 1), None
+        if batch.group.size:
+            weighted = _weighted(batch, sites, batch.own)
+            prior = np.diag(1 / hyper.variances[OWN][batch.group])
+            covariance = np.linalg.inv(prior + batch.own.mT @ weighted).astype(float, copy=False)
+            member = _Member(covariance, covariance @ (batch.own.mT @ shifts))
+            rows -= batch.own @ (covariance @ weighted.mT @ rows)
+            shifts = shifts - weighted @ member.mean
+        transposed = batch.design.T
+        precision += transposed @ _weighted(batch, sites, rows).reshape(-1, rows.shape[2])
+        shift += transposed @ shifts.ravel()
+        return member
 
-    def _shared_usage(self, posterior: Posterior, prior: Floats, spreads: PriorVariances) -> Usage:
-        width = self._width
-        squares = posterior.mean[:-1] ** 2
-        freedom = 1 - posterior.covariance.diagonal()[:-1] / prior
-        outer_freedom = (self._is_outer - posterior.outer_variance / spreads.shared[RESIDUAL]).sum()
-        return spreads.usage(
-            Usage(squares[:width], freedom[:width]),
-            squares[width:].sum() + float(posterior.outer_mean @ posterior.outer_mean),
-            freedom[width:].sum() + outer_freedom,
-        )
+    def _contract(self, of_terms: Floats) -> Floats:
+        """The transpose of `Layout.terms`: from (terms, …) to (size, …)."""
+        layout, utilities = self.layout, slice(len(EFFECTS), len(EFFECTS) + len(self._items))
+        contracted: Floats = self._to_slots @ of_terms
+        contracted[layout.columns] = layout.basis.columns[self._items].T @ of_terms[utilities]
+        return contracted[:-1]
 
-    def _taste_usage(
-        self, items: Ints, error: Floats, stiffness: Floats, spreads: PriorVariances
-    ) -> Floats:
-        rows, real = self._columns[items], items != NOTHING
-        columns = Usage(
-            ((rows.mT @ error) ** 2).sum(axis=(0, 2)), (rows * (stiffness @ rows)).sum(axis=(0, 1))
-        )
-        diagonal = np.diagonal(stiffness, axis1=1, axis2=2)
-        usage = spreads.usage(columns, (error[real] ** 2).sum(), diagonal[real].sum())
-        return np.stack([usage.squares * spreads.taste**2, usage.freedom * spreads.taste])
+    def _shared(
+        self, precision: Floats, shift: Floats, outer: Sites, hyper: Hyperparameters
+    ) -> tuple[Posterior, Floats, Floats]:
+        """The posterior, `Solution.sd_derivatives` so far, and `Solution.shares`."""
+        layout, variances, identity = self.layout, hyper.variances, np.eye(self.layout.size)
+        prior_mean, sds = self._prior(hyper)
+        # Each shape is solved in units of its own prior sds, which keeps it well conditioned.
+        shifts = sds * (shift - precision @ prior_mean)
+        roots = [_inverse_root(identity + sd[:, None] * precision * sd) for sd in sds]
+        halves = [root @ shift for root, shift in zip(roots, shifts, strict=True)]
+        residual = variances[UTILITY] * self._shares[:, 2:] * layout.outer_residual
+        shrinkage = 1 / (1 + residual * outer.precision)
+        outer_means = residual * shrinkage * outer.shift
+        log_evidence = 0.5 * (outer_means @ outer.shift + np.log(shrinkage).sum(axis=1))
+        log_evidence += [
+            0.5 * half @ half + np.log(root.diagonal()).sum()
+            for root, half in zip(roots, halves, strict=True)
+        ]
+        weights = softmax(self._log_prior + log_evidence)
+        weights[weights < _NEGLIGIBLE] = 0.0
+        weights /= weights.sum()
+
+        means, covariance, derivatives = np.zeros_like(sds), 0 * identity, np.zeros((2, 6))
+        groups = {UTILITY: self._utility_slots(), READING: np.r_[layout.readings]}
+        for shape in np.flatnonzero(weights):
+            sd, root, weight = sds[shape], roots[shape], weights[shape]
+            mean, scaled = halves[shape] @ root, root.T @ root
+            means[shape] = sd * mean
+            covariance += weight * sd[:, None] * scaled * sd
+            for name, slots in groups.items():
+                derivatives[:, name] += weight * sd_derivatives(
+                    mean[slots], scaled[slots][:, slots]
+                )
+        learned = 1 - shrinkage
+        of_outer = outer_means * shrinkage * outer.shift - learned, 2 * learned**2
+        derivatives[:, UTILITY] += np.sum(of_outer, axis=2) @ weights
+
+        mean, outer_mean = weights @ means, weights @ outer_means
+        covariance += ((means - mean).T * weights) @ (means - mean)
+        padded = np.zeros((layout.size + 1, layout.size + 1))
+        padded[:-1, 0], padded[:-1, 1:] = prior_mean + mean, np.linalg.cholesky(covariance)
+        outer_variance = weights @ (residual * shrinkage + (outer_means - outer_mean) ** 2)
+        posterior = Posterior(layout, padded[:, 0], padded[:, 1:], outer_mean, outer_variance)
+        return posterior, derivatives, weights @ self._shares
+
+    def _prior(self, hyper: Hyperparameters) -> tuple[Floats, Floats]:
+        """The shared vector's (size,) prior mean, and its (shapes, size) prior sds."""
+        layout, group = self.layout, self.layout.basis.group
+        mean, sds = np.zeros(layout.size), np.empty((len(self._shares), layout.size))
+        by_part = np.sqrt(hyper.variances[UTILITY] * self._shares)
+        sds[:, layout.columns] = by_part[:, np.minimum(group, SMOOTH)]
+        sds[:, np.flatnonzero(group == LEVEL)] = self._priors.level_sd
+        mean[layout.effects], sds[:, layout.effects] = effect_priors(self._priors)
+        sds[:, layout.residuals] = by_part[:, 2:]
+        sds[:, layout.readings] = np.sqrt(hyper.variances[READING])
+        return mean, sds
+
+    def _utility_slots(self) -> Floats:
+        return np.r_[np.flatnonzero(self.layout.basis.group != LEVEL), self.layout.residuals]
+
+    def _fill(
+        self,
+        solution: Solution,
+        batch: Batch,
+        member: _Member | None,
+        terms: Floats,
+        sites: Sites,
+        hyper: Hyperparameters,
+    ) -> None:
+        """Writes a batch's part of a solution. Each row of `terms` is a mean, then loadings."""
+        rows = (batch.design @ terms).reshape(*batch.own.shape[:2], -1)
+        by_answer, real = rows.reshape(-1, 2, rows.shape[2]), batch.real.ravel()
+        answers, gaps = batch.answers[batch.real], by_answer[:, 0]
+        solution.shared_gaps[0, answers] = gaps[real, 0]
+        solution.shared_gaps[1, answers] = np.vecdot(gaps[:, 1:], gaps[:, 1:])[real]
+        covariance = np.zeros((len(real), 2, 2))
+        if member is not None:
+            own = -member.covariance @ _weighted(batch, sites, batch.own).mT @ rows
+            own[..., :1] += member.mean
+            rows += batch.own @ own
+            shape = (len(real), 2, -1)
+            covariance += _inner(
+                (batch.own @ member.covariance).reshape(shape), batch.own.reshape(shape)
+            )
+            own_covariance = member.covariance + own[..., 1:] @ own[..., 1:].mT
+            for group in np.unique(batch.group).tolist():
+                part = slice(*np.searchsorted(batch.group, [group, group + 1]))
+                variance = hyper.variances[OWN][group]
+                solution.sd_derivatives[:, OWN.start + group] += sd_derivatives(
+                    own[:, part, 0] / np.sqrt(variance), own_covariance[:, part, part] / variance
+                )
+            assert batch.group[-1] == OWN_PACE
+            respondents = self._data.respondent[batch.answers[:, 0]]
+            solution.paces[:, respondents] = own[:, -1, 0], member.covariance[:, -1, -1]
+        covariance += _inner(by_answer[..., 1:], by_answer[..., 1:])
+        solution.marginals.mean[:, answers] = by_answer[real, :, 0].T
+        solution.marginals.covariance[..., answers] = covariance[real].transpose(1, 2, 0)
 
 
-def _inverse(matrix: Floats) -> tuple[Floats, float]:
-    """Of a positive definite matrix, with its log determinant."""
-    if not matrix.size:
-        return matrix, 0.0
-    root = np.linalg.cholesky(matrix)
-    inverse_root, _ = lapack.dtrtri(root, lower=1)
-    return inverse_root.T @ inverse_root, 2 * np.log(root.diagonal()).sum()
+def _weighted(batch: Batch, sites: Sites, rows: Floats) -> Floats:
+    """A batch's (blocks, n × 2, columns) rows, times their sites' precisions."""
+    precision = np.ascontiguousarray(sites.precision[..., batch.answers].transpose(2, 3, 0, 1))
+    return (precision @ rows.reshape(*batch.real.shape, 2, -1)).reshape(rows.shape)
 
 
-def cavity(mean: Floats, variance: Floats, terms: Sites) -> tuple[Floats, Floats]:
-    """The belief about each gap that the other answers give."""
-    widening = 1 / np.maximum(1 - terms.precision * variance, 1e-3)
-    return (mean - variance * terms.shift) * widening, variance * widening
+def _inner(first: Floats, second: Floats) -> Floats:
+    """From two (answers, 2, columns) arrays to their rows' (answers, 2, 2) inner products."""
+    inner: Floats = np.vecdot(first[:, :, None], second[:, None])
+    return inner
 
 
-def matching_terms(mean: Floats, variance: Floats, slope: Floats, curvature: Floats) -> Sites:
-    """The Gaussian terms that move those beliefs as the answers themselves do."""
-    gain = 1 / (1 - curvature * variance)
-    return Sites(curvature * gain, (slope + curvature * mean) * gain)
+def _inverse_root(matrix: Floats) -> Floats:
+    """The inverse of a positive definite matrix's lower Cholesky factor."""
+    inverse: Floats = lapack.dtrtri(np.linalg.cholesky(matrix), lower=1)[0]
+    return inverse

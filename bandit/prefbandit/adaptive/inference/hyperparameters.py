@@ -1,84 +1,72 @@
-"""The prior's variances, and how they are learned."""
+"""The variances and response-time parameters, which are set to their posterior mode."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from prefbandit.adaptive.model.utility import Basis
+from prefbandit.adaptive.model.likelihood import TIME_PARAMETERS, Likelihood
+from prefbandit.adaptive.model.priors import Priors
 from prefbandit.arrays import Floats
+from prefbandit.settings import Form
 
-FEATURES, LEVEL, RESIDUAL = range(3)
-
-# Before any answer, items are thought to differ by about 2 logits, and features to explain nearly
-# all of that or to leave a third. The first guess is worth one degree of freedom, the others two.
-# Every fit comes at the unexplained share from above, so as not to miss a larger one.
-_ITEM_VARIANCE = 2.0**2
-_SCALE_FREEDOM = 1.0
-_FREEDOM = 2.0
-_UNEXPLAINED = 0.003
-_UNEXPLAINED_AT_FIRST = 0.25
-_POORLY_EXPLAINED = 0.5
-_POOR_FEATURE_ODDS = 0.125
-_TASTE_SHARE = 0.5
-_MOST_VARIANCE = 400.0
-
-
-class Usage(NamedTuple):
-    """By kind of term: the sum of squared estimates, and how many the answers have pinned down."""
-
-    squares: Floats
-    freedom: Floats
+UTILITY, READING = 0, 1
+OWN = slice(2, 6)
+SDS = slice(0, 6)
+TIME = slice(6, 13)
 
 
 @dataclass(frozen=True, eq=False)
-class PriorVariances:
-    """Variances by kind of term: the crowd's utilities, and each member's departure from them."""
-
-    shared: Floats
-    taste: Floats
-    has_features: bool
-    kinds: Floats
-    """A 0/1 matrix of basis columns by kind."""
+class Hyperparameters:
+    values: Floats
+    """(13,): the log sds of utility, reading and the four own effects; the time parameters."""
+    mean: Floats
+    sd: Floats
+    """Of each one's normal prior."""
+    priors: Priors
 
     @classmethod
-    def before_answers(cls, basis: Basis) -> "PriorVariances":
-        shared = _ITEM_VARIANCE * np.array([1, 1, _UNEXPLAINED_AT_FIRST if basis.components else 1])
-        kind = np.where(np.arange(basis.columns.shape[1]) < basis.components, FEATURES, LEVEL)
-        return cls(shared, _TASTE_SHARE * shared, basis.components > 0, np.eye(3)[kind])
+    def before_answers(cls, priors: Priors, form: Form) -> "Hyperparameters":
+        of_items = [priors.utility_sd, priors.reading_sd]
+        if form == "yes_no":
+            of_items = [priors.utility_sd_yes_no, priors.reading_sd_yes_no]
+        of_time = [getattr(priors, name) for name in TIME_PARAMETERS]
+        normals = [*of_items, *[priors.taste_sd] * 3, priors.pace_sd, *of_time]
+        mean, sd = np.array(normals).T
+        return cls(mean, mean, sd, priors)
 
-    def usage(self, columns: Usage, residual_squares: float, residual_freedom: float) -> Usage:
-        usage = Usage(columns.squares @ self.kinds, columns.freedom @ self.kinds)
-        usage.squares[RESIDUAL], usage.freedom[RESIDUAL] = residual_squares, residual_freedom
-        return usage
+    @property
+    def variances(self) -> Floats:
+        return np.exp(2 * self.values[SDS])
 
-    def improved(self, shared: Usage, taste: Usage) -> "PriorVariances":
-        """MacKay's fixed-point step towards the variances with the most evidence."""
-        guess, freedom = np.full(3, _ITEM_VARIANCE), np.full(3, _SCALE_FREEDOM)
-        taste_guess = _TASTE_SHARE * guess
-        if self.has_features:
-            guess[RESIDUAL], freedom[RESIDUAL] = _UNEXPLAINED * self.shared[FEATURES], _FREEDOM
-            taste_guess[RESIDUAL] *= _UNEXPLAINED_AT_FIRST
-        return PriorVariances(
-            _variance(shared, guess, freedom),
-            _variance(taste, taste_guess, _FREEDOM),
-            self.has_features,
-            self.kinds,
-        )
+    @property
+    def likelihood(self) -> Likelihood:
+        return Likelihood.of(self.values[TIME], self.priors)
 
-    def with_poor_features(self) -> "PriorVariances | None":
-        """The same, if features left much unexplained. None where they already do."""
-        residual = _POORLY_EXPLAINED * self.shared[FEATURES]
-        if not self.has_features or self.shared[RESIDUAL] >= residual:
-            return None
-        return replace(self, shared=np.array([*self.shared[:RESIDUAL], residual]))
+    def scoring_step(self, of_sds: Floats, scores: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        """A step of Fisher scoring on the marginal likelihood, and each value's posterior sd.
 
-    def odds_of_poor_features(self) -> float:
-        """The prior's log odds of `with_poor_features` against these spreads."""
-        excess = self.shared[RESIDUAL] / (_UNEXPLAINED * self.shared[FEATURES])
-        return float(np.log(_POOR_FEATURE_ODDS) + _FREEDOM / 2 * (np.log(excess) + 1 / excess - 1))
+        Args:
+            of_sds: (2, 6) the slope and the information in each log sd.
+            scores: (7, answers) each answer's slopes in the time parameters.
+            weight: (answers,) how much each answer counts.
+        """
+        slope = np.concatenate([of_sds[0], scores @ weight])
+        information = np.diag(np.concatenate([of_sds[1], np.zeros(len(scores))]) + self.sd**-2)
+        # The scores' outer product stands for their information.
+        information[TIME, TIME] += (scores * weight) @ scores.T
+        covariance = np.linalg.inv(information)
+        step = covariance @ (slope - (self.values - self.mean) / self.sd**2)
+        return step, np.sqrt(covariance.diagonal())
 
 
-def _variance(usage: Usage, guess: Floats, freedom: Floats | float) -> Floats:
-    variance = (usage.squares + freedom * guess) / (usage.freedom + freedom)
-    return np.minimum(variance, _MOST_VARIANCE)
+def sd_derivatives(mean: Floats, covariance: Floats) -> Floats:
+    """The marginal likelihood's slope and information in the log sd of a group of effects.
+
+    Args:
+        mean: (…, k) their posterior mean, over their prior sd.
+        covariance: (…, k, k) their posterior covariance, over their prior variance.
+    """
+    learned = np.eye(mean.shape[-1]) - covariance
+    degrees_of_freedom = np.trace(learned, axis1=-2, axis2=-1).sum()
+    slope = np.square(mean).sum() - degrees_of_freedom
+    return np.array([slope, 2 * np.square(learned).sum() + max(slope, 0.0)])

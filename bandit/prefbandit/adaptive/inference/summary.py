@@ -1,147 +1,150 @@
 """From a fit to an estimate: intervals, and the probabilities of being best."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.special import stdtrit
+from scipy.special import ndtri
 
-from prefbandit.adaptive.inference import engagement
-from prefbandit.adaptive.inference.ep import Approximation
-from prefbandit.adaptive.inference.hyperparameters import FEATURES, RESIDUAL
-from prefbandit.adaptive.model.utility import Basis
-from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Brief, Errors, Estimate
+from prefbandit.adaptive.inference.chances import Chances, chances, draw, standard_normals
+from prefbandit.adaptive.inference.ep import Approximation, Model
+from prefbandit.adaptive.inference.hyperparameters import READING, UTILITY
+from prefbandit.adaptive.inference.links import Links
+from prefbandit.adaptive.model.design import EFFECTS
+from prefbandit.adaptive.model.respondents import Kinds
+from prefbandit.adaptive.model.utility import LINEAR
+from prefbandit.arrays import Bools, Floats, Ints
+from prefbandit.method import Errors, Estimate
 
-_TAIL_FREEDOM = 12
-"""Errors are given the tails of Student's t: a fit treats its spreads and habits as known, and
-people as following its model, and neither is quite so."""
-_HALF_INTERVAL = float(stdtrit(_TAIL_FREEDOM, 0.975))
-_OUT_OF_CONTENTION = 6.0
+_HALF_INTERVAL = float(ndtri(0.975))
+_OUT_OF_CONTENTION = 5.0
 _DRAWN_VALUES = 4_000_000
+_JOINT_ITEMS = 316
+_MOST_LOADINGS, _LEAST_FACTORS = _JOINT_ITEMS**2, 8
 
 
-def summarise(brief: Brief, basis: Basis, fits: list[Approximation]) -> Estimate:
-    fit, probability = fits[0], np.array([each.probability for each in fits])
-    groups = unlinked_groups(brief, basis, fit)
-    means, variances = np.stack([_moments(brief, each, groups) for each in fits], axis=1)
-    utility = means[0]
-    sd = np.sqrt(probability @ (variances + (means - utility) ** 2))
-    order = np.argsort(-utility.round(9), kind="stable")
-    p_best, confidence = _chances(brief, fits, order, utility, sd, groups)
-    weights = None
-    if basis.to_weights is not None:
-        weights = basis.to_weights @ fit.posterior.mean[: basis.components]
-    scores = engagement.engagement_intervals(engagement.beliefs(fit.kind_evidence, fit.kind_shares))
-    return Estimate(
-        order,
-        utility,
-        weights,
-        utility - _HALF_INTERVAL * sd,
-        utility + _HALF_INTERVAL * sd,
-        p_best,
-        confidence,
-        dict(zip(fit.data.names, map(tuple, scores.tolist()), strict=True)),
-        _diagnostics(basis, fit),
-        _errors(fit, sd),
-        tuple(np.flatnonzero((groups >= 0) & (groups != groups[order[0]])).tolist()),
-    )
+class Summary:
+    """The utilities as they are reported: on the crowd's scale, and for pairs from their mean."""
+
+    def __init__(self, model: Model, fit: Approximation, ranks_strays: bool = False) -> None:
+        self._model, self._fit = model, fit
+        brief, posterior = model.brief, fit.posterior
+        items, scale = np.arange(brief.size), fit.crowd_scale
+        self._links = links = (
+            Links.none(brief.size) if model.basis.has(LINEAR) else Links.of(brief.size, fit.data)
+        )
+        self._ranked = ranked = ~links.stray | ranks_strays
+        if brief.top != "all" and ranked.sum() <= brief.top:
+            ranked[:] = True
+        utility, self._origin = posterior.utility(items), np.zeros(posterior.layout.size)
+        own = posterior.outer_variance[:-1]
+        of_centring: Floats | float = 0.0
+        if brief.form == "pair":
+            share = ranked / ranked.sum()
+            utility, self._origin = utility - share @ utility, posterior.mean_loadings(share)
+            of_centring = share**2 @ own - 2 * share * own
+        # An open group's level may lie anywhere in twice the items' own range.
+        self._level_sd = 2 * np.sqrt(fit.hyper.variances[UTILITY]) * (links.open_group >= 0)
+        variance = posterior.variance(items, self._origin) + self._level_sd**2
+        self._variance = scale**2 * variance
+        self.utility = scale * utility
+        self.sd = scale * np.sqrt(np.maximum(variance + of_centring, 0.0))
+        self.order = np.lexsort((-self.utility.round(9), ~ranked))
+
+    def chances(self, among: Bools) -> tuple[Chances, Floats]:
+        """How the ranking of some of the (items,) fares, and each item's chance of being best."""
+        top, order = self._model.brief.top, self.order[among[self.order]]
+        reach = _OUT_OF_CONTENTION * self.sd[order]
+        lowest_winner = (self.utility[order] - reach)[: None if top == "all" else top].min()
+        contenders = order[self.utility[order] + reach >= lowest_winner]
+        draws = self._draw(contenders)
+        wins = np.bincount(contenders[draws.argmax(axis=0)], minlength=len(among))
+        return chances(draws, top, self.utility[order].mean()), wins / draws.shape[1]
+
+    def estimate(self) -> Estimate:
+        model, fit = self._model, self._fit
+        judged, p_best = self.chances(self._ranked)
+        weights = None
+        if model.basis.to_weights is not None:
+            coefficients = fit.posterior.mean[np.flatnonzero(model.basis.group == LINEAR)]
+            weights = fit.crowd_scale * model.basis.to_weights @ coefficients
+        kinds = Kinds(model.priors, fit.real_sides)
+        engagement = kinds.engagement(kinds.posterior(fit.kind_likelihood, fit.slowness))
+        return Estimate(
+            self.order,
+            self.utility,
+            weights,
+            self.utility - _HALF_INTERVAL * self.sd,
+            self.utility + _HALF_INTERVAL * self.sd,
+            p_best,
+            judged.confidence,
+            dict(zip(fit.data.names, map(tuple, engagement.tolist()), strict=True)),
+            _diagnostics(model, fit) | {"expected_shortfall": float(judged.shortfall)},
+            self._errors(),
+            tuple(np.flatnonzero(self._links.unlinked).tolist()),
+        )
+
+    def _joint_loadings(self, items: Ints, directions: Floats | None = None) -> Floats:
+        """(items, factors) errors, along (size, factors) directions of the shared vector."""
+        posterior, origin = self._fit.posterior, self._origin
+        root = posterior.root
+        if directions is not None:
+            root, origin = root @ directions, origin @ directions
+        return self._fit.crowd_scale * (posterior.layout.utilities(root, items) - origin)
+
+    def _level_loadings(self, items: Ints) -> Floats:
+        group = self._links.open_group[items]
+        members = group[:, None] == np.unique(group[group >= 0])
+        loadings: Floats = self._fit.crowd_scale * self._level_sd[items, None] * members
+        return loadings
+
+    def _own_sd(self, items: Ints) -> Floats:
+        return self._fit.crowd_scale * np.sqrt(self._fit.posterior.outer_variance[items])
+
+    def _draw(self, items: Ints) -> Floats:
+        """(items, draws) utilities, from a fixed seed."""
+        count = int(np.clip(_DRAWN_VALUES // len(items), 400, 4_000))
+        mean, levels, own = self.utility[items], self._level_loadings(items), self._own_sd(items)
+        if len(items) <= _JOINT_ITEMS:
+            loadings = np.hstack([self._joint_loadings(items), levels])
+            return draw(mean, loadings @ loadings.T + np.diag(own**2), count)
+        ends = np.cumsum([len(self._origin), levels.shape[1], len(items)])
+        joint, of_levels, apart = np.split(standard_normals(int(ends[-1]), count), ends[:2])
+        noise = self._joint_loadings(items, joint) + levels @ of_levels + own[:, None] * apart
+        return mean[:, None] + np.hstack([noise, -noise])
+
+    def _errors(self) -> Errors:
+        """Exact on short lists. On long ones it keeps the factors that bear most on the leaders."""
+        items = np.arange(len(self.order))
+        factors = max(_MOST_LOADINGS // len(items), _LEAST_FACTORS)
+        leaders = self._joint_loadings(self.order[:_JOINT_ITEMS])
+        directions = np.linalg.svd(leaders, full_matrices=False).Vh[:factors].T
+        loadings = np.hstack(
+            [self._joint_loadings(items, directions), self._level_loadings(items)[:, :factors]]
+        )
+        rest = self._variance - np.square(loadings).sum(axis=1)
+        return Errors(loadings, np.sqrt(np.maximum(rest, 0.0)))
 
 
-def _errors(fit: Approximation, sd: Floats) -> Errors:
-    if len(sd) > 64:
-        return Errors(np.zeros((len(sd), 0)), sd)
-    items = np.arange(len(sd))
-    values, vectors = np.linalg.eigh(fit.posterior.joint_covariance(items))
-    own_sd = np.sqrt(fit.posterior.outer_variance[items])
-    return Errors(vectors * np.sqrt(np.maximum(values, 0)), own_sd)
-
-
-def unlinked_groups(brief: Brief, basis: Basis, fit: Approximation) -> Ints:
-    """A number for each group of compared items that no answer links to the others, else −1.
-
-    The prior alone would put such groups level with each other, more surely the larger they are.
-    """
-    data = fit.data
-    if basis.components or not len(data):
-        return np.full(brief.size, -1)
-    nodes = brief.size + 1
-    links = sparse.coo_array((np.ones(len(data)), (data.left, data.right % nodes)), (nodes, nodes))
-    _, labels = connected_components(links, directed=False)
-    compared = np.bincount(labels) > 1
-    unlinked = compared[labels] & (labels != labels[NOTHING]) & (compared.sum() > 1)
-    return np.where(unlinked, labels, -1)[:-1].astype(np.intp)
-
-
-def group_variance(fit: Approximation) -> float:
-    """Of an unlinked group's level: it may lie anywhere in twice the items' own range."""
-    return 4 * float(fit.spreads.shared[RESIDUAL])
-
-
-def _moments(brief: Brief, fit: Approximation, groups: Ints) -> Floats:
-    """Each item's mean and variance."""
-    everything = np.arange(brief.size)
-    mean, variance = fit.posterior.utility(everything), fit.posterior.variance(everything)
-    if brief.form == "pair":
-        # Only differences are known, so utilities are given from their mean.
-        with_mean = fit.posterior.covariance_with(np.full(brief.size, 1 / brief.size))
-        mean -= mean.mean()
-        variance += with_mean.mean() - 2 * with_mean
-    return np.stack([mean, np.maximum(variance, 0.0) + group_variance(fit) * (groups >= 0)])
-
-
-def _chances(
-    brief: Brief, fits: list[Approximation], order: Ints, utility: Floats, sd: Floats, groups: Ints
-) -> tuple[Floats, float]:
-    winners = brief.size if brief.top == "all" else brief.top
-    reach = _OUT_OF_CONTENTION * sd
-    contends = utility + reach >= (utility - reach)[order[:winners]].min()
-    contenders = order[contends[order]]
-    draws = np.hstack([_draw(fit, contenders, groups[contenders]) for fit in fits])
-    p_best = np.zeros(brief.size)
-    p_best[contenders] = np.bincount(draws.argmax(axis=0), minlength=len(draws)) / draws.shape[1]
-    if brief.top == "all":
-        right = (np.diff(draws, axis=0) < 0).all(axis=0)
-    else:
-        right = draws[:winners].min(axis=0) > draws[winners:].max(axis=0, initial=-np.inf)
-    return p_best, float(right.mean())
-
-
-def _draw(fit: Approximation, items: Ints, groups: Ints) -> Floats:
-    """Antithetic draws of the items' utilities, a column each, from a fixed seed."""
-    posterior, rng = fit.posterior, np.random.default_rng(0)
-    width = posterior.columns.shape[1]
-    slots, places = np.unique(posterior.slots[items], return_inverse=True)
-    latent = np.concatenate([np.arange(width), slots])
-    count = round(fit.probability * np.clip(_DRAWN_VALUES // (len(items) + width), 400, 4_000))
-    covariance = posterior.covariance[np.ix_(latent, latent)]
-    root = np.linalg.cholesky(covariance + 1e-10 * np.eye(len(latent)))
-    joint = root @ rng.standard_normal((len(latent), count))
-    noise = joint[width + places] + posterior.columns[items] @ joint[:width]
-    outer = np.flatnonzero(posterior.outer_variance[items])
-    outer_sd = np.sqrt(posterior.outer_variance[items[outer], None])
-    noise[outer] += outer_sd * rng.standard_normal((len(outer), count))
-    labels, group = np.unique(groups[groups >= 0], return_inverse=True)
-    levels = np.sqrt(group_variance(fit)) * rng.standard_normal((len(labels), count))
-    noise[groups >= 0] += levels[group]
-    noise *= np.sqrt(_TAIL_FREEDOM / rng.chisquare(_TAIL_FREEDOM, count))
-    mean = posterior.utility(items)[:, None]
-    return np.hstack([mean + noise, mean - noise])
-
-
-def _diagnostics(basis: Basis, fit: Approximation) -> dict[str, float]:
-    habits = fit.habits
-    in_choice, in_time = habits.information(fit.gaps)
-    timed = ~np.isnan(fit.data.seconds) & fit.trusts_times
-    kinds = [RESIDUAL, FEATURES] if basis.components else [RESIDUAL]
+def _diagnostics(model: Model, fit: Approximation) -> dict[str, float]:
+    likelihood, variances = fit.hyper.likelihood, fit.hyper.variances
+    information, timed = likelihood.information(fit.gaps), ~np.isnan(fit.data.seconds)
+    in_time = information.in_scatter + information.slope**2 * information.precision
+    effects = dict(zip(EFFECTS, fit.posterior.mean[fit.posterior.layout.effects], strict=True))
     diagnostics = {
-        "time_information": in_time[timed].sum() / (in_choice.sum() + 1e-9),
-        "lapse_rate": habits.guess_rate
-        + (habits.hurry_rate + habits.interruption_rate) * timed.any(),
-        "utility_sd": np.sqrt(fit.spreads.shared[kinds].sum()),
+        "converged": fit.converged,
+        "time_information": in_time[timed].sum() / (information.in_choice.sum() + 1e-9),
+        "lapse_rate": likelihood.guess_share * likelihood.quick_rate,
+        "utility_sd": fit.crowd_scale * np.sqrt(variances[UTILITY]),
     }
-    if basis.components:
-        explained = fit.spreads.shared[FEATURES] / fit.spreads.shared[kinds].sum()
-        diagnostics["explained_by_features"] = explained
+    if timed.any():
+        diagnostics["lapse_rate"] = likelihood.quick_rate + likelihood.slow_rate
+        diagnostics["reading_sd"] = np.sqrt(variances[READING])
+        diagnostics |= {name: effects[name] for name in ("practice", "first_sight")}
+    if fit.real_sides and model.brief.form == "pair":
+        diagnostics["side"] = fit.crowd_scale * effects["side"]
+    if not np.isnan(fit.data.earlier).all():
+        diagnostics["carry_over"] = effects["carry_over"]
+        diagnostics["recall_rate"] = likelihood.recall_rate
+    if model.basis.has(LINEAR):
+        diagnostics["explained_by_features"] = 1 - fit.shares[2]
     if fit.data.is_crowd:
-        diagnostics["taste_sd"] = np.sqrt(fit.spreads.taste[kinds].sum())
+        diagnostics["taste_sd"] = np.sqrt(fit.taste_variance)
     return {name: float(value) for name, value in diagnostics.items()}

@@ -1,169 +1,210 @@
-"""Follows answers between full fits, at a cost that depends on neither their number nor the items'.
+"""Follows answers between full fits, by assumed-density filtering.
 
-It holds a Gaussian belief about the items that matter most, and updates it by one rank an answer.
+It holds a Gaussian belief about the design's terms for the items that matter most, so an update
+costs the same however many answers and items there are. The likelihood, the rules for pace and
+those for engagement are the model's own.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from prefbandit.adaptive.inference import engagement
-from prefbandit.adaptive.inference.ep import Approximation
-from prefbandit.adaptive.inference.gaussian import matching_terms
-from prefbandit.adaptive.inference.summary import group_variance, unlinked_groups
-from prefbandit.adaptive.model.likelihood import Evidence, Times, discounted, log_seconds
-from prefbandit.adaptive.model.time import PACE_SHRINKAGE
-from prefbandit.adaptive.model.utility import Basis
+from prefbandit.adaptive.inference.blocks import OWN_PACE, WINDOW, taste_columns
+from prefbandit.adaptive.inference.engagement import forecasts
+from prefbandit.adaptive.inference.ep import Approximation, Model
+from prefbandit.adaptive.inference.hyperparameters import OWN, READING
+from prefbandit.adaptive.inference.sites import Belief, matching_gap_sites
+from prefbandit.adaptive.inference.tilted import Tilted
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, PACE, Design
+from prefbandit.adaptive.model.respondents import Kinds
+from prefbandit.adaptive.model.time import slowness_of
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
+from prefbandit.method import NOTHING, Brief
 from prefbandit.settings import Top
 
 TRACKED_ITEMS = 256
-_REMEMBERED_QUERIES = 64
+
+_RECENT = np.dtype(
+    [
+        ("terms", np.intp, GAP_ENTRIES),
+        ("weights", float, GAP_ENTRIES),
+        ("choice", float),
+        ("crowd_gap", float, 2),
+        ("precision", float),
+        ("shift", float),
+    ]
+)
 
 
 @dataclass
 class Member:
-    """What is known of one respondent."""
+    """What is known of one respondent of a crowd."""
 
-    kind_evidence: Floats
-    usual_time: float
-    pace: float
-    answers: int = 0
-    lean: float = 0.0
-    """Their count of left or yes, less that of right or no."""
-    terms: dict[Pair, tuple[float, float]] = field(default_factory=dict)
-    """Precision and shift by recent query, in the tracker's numbering; kept only in a crowd."""
+    recent: np.ndarray
+    """Their last answers: the gap's design entries, the choice, the crowd's gap, and the site."""
+    kind_likelihood: Floats
+    pace: Floats
+    """The mean and variance of their own pace."""
+    excess: float
+    timed: int
+    """What their slowness is made from."""
 
-    def remember(self, left: int, right: int, precision: float, shift: float) -> None:
-        pair = pair_of(left, right)
-        before = self.terms.pop(pair, (0.0, 0.0))
-        self.terms[pair] = (
-            before[0] + precision,
-            before[1] + (shift if pair[0] == left else -shift),
-        )
-        if len(self.terms) > _REMEMBERED_QUERIES:
-            del self.terms[next(iter(self.terms))]
+    @property
+    def slowness(self) -> Floats:
+        return slowness_of(np.array([self.excess]), np.array([self.timed]))
 
 
 class View(NamedTuple):
-    """One respondent's own utilities for some items."""
+    """Some terms as they are for one respondent."""
 
     mean: Floats
     covariance: Floats
     with_shared: Floats
-    """Their covariance with the crowd's utility for every tracked item."""
+    """(some, terms): their covariance with all the shared terms."""
 
 
 class Tracker:
-    """Arrays have a place for each of `items`, and a last one, of zeros, for nothing."""
-
-    def __init__(
-        self, brief: Brief, basis: Basis, fit: Approximation, weigh_engagement: bool
-    ) -> None:
-        posterior = fit.posterior
+    def __init__(self, model: Model, fit: Approximation) -> None:
+        brief, posterior, layout = model.brief, fit.posterior, fit.posterior.layout
         self.items, self.winners = _items_to_track(brief, fit)
-        padded = np.append(self.items, NOTHING)
-        self.places = {item: place for place, item in enumerate(self.items.tolist())}
-        self.places[NOTHING] = NOTHING
-        groups = np.append(unlinked_groups(brief, basis, fit)[self.items], -1)
-        self.mean = posterior.utility(padded)
-        self.covariance = (
-            posterior.joint_covariance(padded)
-            + np.diag(posterior.outer_variance[padded])
-            + group_variance(fit) * ((groups[:, None] == groups) & (groups >= 0))
-        )
-        self.habits, self.probability = fit.habits, fit.probability
-        self.trusts_times = fit.trusts_times
+        listed = np.append(self.items, NOTHING)
+        self.places = np.full(brief.size + 1, -1)
+        """Each item's place among `items`, or −1. Nothing comes after them."""
+        self.places[listed] = np.arange(len(listed))
+        self.utilities = slice(len(EFFECTS), len(EFFECTS) + len(self.items))
+        """Where the tracked items' utilities are among the terms."""
+        self.mean, loadings = (layout.terms(x, listed) for x in (posterior.mean, posterior.root))
+        self.mean[self.utilities] += posterior.outer_mean[self.items]
+        unread = fit.hyper.variances[READING] * layout.outer_reading[listed]
+        apart = np.concatenate([np.zeros(len(EFFECTS)), posterior.outer_variance[listed], unread])
+        self.covariance = loadings @ loadings.T + np.diag(apart)
+        self.average = posterior.utility(np.arange(brief.size)).mean()
+        """The mean utility of all the items, as of the fit."""
+        self.likelihood, self.clock, self.scale = fit.hyper.likelihood, fit.clock, fit.crowd_scale
+        # Whatever the answers so far suggest, a study's sides are real.
+        self.design, self.kinds = Design.of(brief, True), Kinds(model.priors, True)
         self.is_crowd = fit.data.is_crowd
-        self.weighs = weigh_engagement and self.is_crowd
-        self._taste = fit.solver.taste_covariance(padded, fit.spreads.taste, fit.spreads)
-        self._shares, self.usual_time = fit.kind_shares, fit.usual_time
-        self._people = self._people_of(fit)
+        self.weighs = model.weigh_engagement and self.is_crowd
+        self._members: dict[str, Member] = {}
+        if self.is_crowd:
+            self._fit, self._numbers = fit, {name: n for n, name in enumerate(fit.data.names)}
+            parts = taste_columns(model.basis, listed[None], np.full((1, len(listed)), NOTHING))
+            kernels = np.zeros((3, *[self.utilities.stop + 1] * 2))
+            for kernel, part in zip(kernels, parts, strict=True):
+                kernel[len(EFFECTS) :, len(EFFECTS) :] = part[0] @ part[0].T
+            variances = fit.hyper.variances[OWN][:OWN_PACE], [model.priors.own_taste_sd**2] * 3
+            # The covariance of a member's taste; and of a whole taste that is their own.
+            self._tastes = np.tensordot(variances, kernels, 1)
 
-    def person(self, name: str) -> Member:
-        return self._people.get(name) or Member(np.zeros_like(self._shares), self.usual_time, 0.0)
+    def terms_of(self, places: Ints) -> Ints:
+        """The effects, then these places' utilities, then their reading times."""
+        utilities = len(EFFECTS) + places
+        return np.concatenate([np.arange(len(EFFECTS)), utilities, utilities + len(self.items) + 1])
 
-    def engagement(self, person: Member) -> float:
-        belief = engagement.beliefs(person.kind_evidence, self._shares)
-        return float(engagement.expected_engagement(belief))
+    def engagement(self, name: str) -> float:
+        member = self._member(name)
+        posterior = self.kinds.posterior(member.kind_likelihood[None], member.slowness)
+        return float(self.kinds.engagement(posterior)[0, 0])
 
-    def view(self, person: Member, places: Ints) -> View:
-        mean, with_shared = self.mean[places], self.covariance[places]
+    def view(self, name: str, terms: Ints) -> View:
+        """A respondent's own (some,) terms, with their taste and their pace."""
+        mean, with_shared = self.mean[terms], self.covariance[terms]
         if not self.is_crowd:
-            return View(mean, with_shared[:, places], with_shared)
-        taste = self._taste[places]
-        if not person.terms:
-            return View(mean, (with_shared + taste)[:, places], with_shared)
+            return View(mean, with_shared[:, terms], with_shared)
+        member, is_pace = self._member(name), terms == PACE
+        recent, taste = member.recent, self._tastes[0]
+        # Reading times have no taste, as nothing has none.
+        tasted = np.minimum(terms, len(taste) - 1)
         # Their own answers say how their taste departs from whatever the crowd's turns out to be.
-        left, right = np.array(list(person.terms)).T
-        precision, shift = np.array(list(person.terms.values())).T
-        asked = self._taste[left] - self._taste[right]
-        noise = asked[:, left] - asked[:, right] + np.diag(1 / precision)
-        gain = np.linalg.solve(noise, asked[:, places]).T
-        mean = mean + gain @ (shift / precision - self.mean[left] + self.mean[right])
-        with_shared = with_shared - gain @ (self.covariance[left] - self.covariance[right])
-        covariance = (with_shared + taste - gain @ asked)[:, places]
-        covariance -= (with_shared[:, left] - with_shared[:, right]) @ gain.T
-        return View(mean, covariance, with_shared)
+        asked = _dense(recent["terms"], recent["weights"], len(taste))
+        with_taste, with_asked = asked @ taste, asked @ self.covariance[: len(taste)]
+        noise = with_taste @ asked.T + np.diag(1 / recent["precision"])
+        gain = np.linalg.solve(noise, with_taste[:, tasted]).T
+        surprise = recent["shift"] / recent["precision"] - asked @ self.mean[: len(taste)]
+        with_shared = with_shared - gain @ with_asked
+        covariance = with_shared[:, terms] - with_shared[:, : len(taste)] @ asked.T @ gain.T
+        covariance += taste[tasted][:, tasted] - gain @ with_taste[:, tasted]
+        covariance[is_pace, is_pace] += member.pace[1]
+        return View(mean + gain @ surprise + is_pace * member.pace[0], covariance, with_shared)
 
-    def update(self, seen: Observation) -> None:
-        if seen.left not in self.places or seen.right not in self.places:
+    def update(self, name: str, answer: Data) -> None:
+        """Take in one answer."""
+        if self.places[answer.left[0]] < 0 or self.places[answer.right[0]] < 0:
             return
-        places = [self.places[seen.left], self.places[seen.right]]
-        person = self._people[seen.respondent] = self.person(seen.respondent)
-        view = self.view(person, np.array(places))
-        mean = view.mean[:1] - view.mean[1]
-        (own, across), (_, other) = view.covariance
-        variance = np.array([own + other - 2 * across])
-        choice = np.array([seen.choice], dtype=np.float64)
-        seconds = np.array([seen.seconds if self.trusts_times else None], dtype=np.float64)
-        person.answers += 1
-        person.lean += choice[0]
-        if self.is_crowd and not np.isnan(seconds[0]):
-            surprise = np.clip(log_seconds(seconds)[0] - person.usual_time, -3, 3)
-            person.usual_time += surprise / (person.answers + PACE_SHRINKAGE)
-            person.pace += surprise / (person.answers + PACE_SHRINKAGE)
-        times = Times.of(seconds, person.usual_time, self.habits.floor)
-        pace = self.habits.pace + person.pace
-        evidence = Evidence(self.habits, mean, variance, choice, times, pace)
-        weight = np.ones(1)
-        if self.weighs:
-            logs, considered = engagement.choice_likelihoods(choice, evidence.agreement, 0.5)
-            person.kind_evidence = person.kind_evidence + logs[0]
-            weight = considered @ engagement.beliefs(person.kind_evidence, self._shares)
-        slope, curvature = discounted(evidence, weight, variance)
-        direction = view.with_shared[0] - view.with_shared[1]
-        self.mean += slope * direction
-        self.covariance -= (curvature * direction)[:, None] * direction
+        (terms,), (weights,) = self.design.entries(answer, self.places, len(self.items) + 1)
+        rows = weights * (np.arange(len(terms)) < GAP_ENTRIES)
+        rows = np.array([rows, weights - rows])
+        view = self.view(name, terms)
+        cavity = Belief((rows @ view.mean)[:, None], (rows @ view.covariance @ rows.T)[..., None])
+        slowness: Floats | float = 0.0
         if self.is_crowd:
-            term = matching_terms(mean, variance, slope, curvature)
-            person.remember(places[0], places[1], term.precision[0], term.shift[0])
-
-    def _people_of(self, fit: Approximation) -> dict[str, Member]:
-        data = fit.data
-        counts = np.bincount(data.respondent, minlength=len(data.names))
-        columns = (
-            fit.kind_evidence,
-            fit.usual_times,
-            fit.paces,
-            counts,
-            data.by_respondent(data.choice),
-        )
-        people = [Member(*row) for row in zip(*columns, strict=True)]
+            member = self._member(name)
+            member.excess += self.clock.excess(answer.seconds)[0]
+            member.timed += not np.isnan(answer.seconds[0])
+            slowness = member.slowness
+        times = self.clock.times(answer.seconds, slowness)
+        derivatives = Tilted(
+            self.likelihood, cavity, answer.choice, answer.earlier, times
+        ).derivatives()
+        slope, curvature, weight = derivatives.slope[:, 0], derivatives.curvature[..., 0], 1.0
         if self.is_crowd:
-            rows = (
-                data.respondent,
-                data.left,
-                data.right,
-                fit.terms.precision[0],
-                fit.terms.shift[0],
+            site = matching_gap_sites(cavity.mean[0], cavity.covariance[0, 0], derivatives)
+            crowd_gap = (
+                rows[0] @ self.mean[terms],
+                rows[0] @ self.covariance[terms][:, terms] @ rows[0],
             )
-            for who, left, right, precision, shift in zip(*(r.tolist() for r in rows), strict=True):
-                if left in self.places and right in self.places:
-                    people[who].remember(self.places[left], self.places[right], precision, shift)
-        return dict(zip(data.names, people, strict=True))
+            entry = (terms[:GAP_ENTRIES], weights[:GAP_ENTRIES], answer.choice[0], crowd_gap)
+            latest = np.array([(*entry, site.precision[0], site.shift[0])], _RECENT)
+            member.recent = np.concatenate([member.recent[1 - WINDOW :], latest])
+            member.pace += member.pace[1] * np.array([slope[1], -member.pace[1] * curvature[1, 1]])
+            weight = self._weigh(member) if self.weighs else 1.0
+        direction = rows @ view.with_shared
+        self.mean += weight * slope @ direction
+        self.covariance -= direction.T @ (weight * curvature @ direction)
+
+    def _weigh(self, member: Member) -> float:
+        """Adds their last choice to the evidence on their kind; the chance that it was attentive."""
+        recent = member.recent
+        asked = _dense(recent["terms"], recent["weights"], self._tastes.shape[1])
+        mean, variance = recent["crowd_gap"].T[:, None] * [[1.0], [0.0]]
+        with_crowd, own = forecasts(
+            asked @ self._tastes @ asked.T, mean, variance, recent["choice"]
+        )
+        logs, attentive = self.kinds.likelihoods(recent["choice"][-1:], with_crowd[-1:], own[-1:])
+        member.kind_likelihood = member.kind_likelihood + logs[0]
+        posterior = self.kinds.posterior(member.kind_likelihood[None], member.slowness)
+        return float(np.vecdot(posterior, attentive)[0])
+
+    def _member(self, name: str) -> Member:
+        if name not in self._members:
+            self._members[name] = self._as_fitted(self._numbers.get(name))
+        return self._members[name]
+
+    def _as_fitted(self, number: int | None) -> Member:
+        fit = self._fit
+        if number is None:
+            pace = np.array([0.0, fit.hyper.variances[OWN][OWN_PACE]])
+            return Member(np.zeros(0, _RECENT), np.zeros(len(self.kinds)), pace, 0.0, 0)
+        rows = np.arange(*np.searchsorted(fit.data.respondent, [number, number + 1]))
+        own = fit.data.take(rows)
+        rows = rows[(self.places[own.left] >= 0) & (self.places[own.right] >= 0)][-WINDOW:]
+        terms, weights = self.design.entries(fit.data.take(rows), self.places, len(self.items) + 1)
+        recent = np.zeros(len(rows), _RECENT)
+        recent["terms"], recent["weights"] = terms[:, :GAP_ENTRIES], weights[:, :GAP_ENTRIES]
+        recent["choice"], recent["crowd_gap"] = fit.data.choice[rows], fit.crowd_gaps[:, rows].T
+        recent["precision"], recent["shift"] = (values[rows] for values in fit.gap_sites)
+        excess, timed = self.clock.excess(own.seconds).sum(), (~np.isnan(own.seconds)).sum()
+        return Member(
+            recent, fit.kind_likelihood[number], fit.paces[:, number].copy(), excess, timed
+        )
+
+
+def _dense(terms: Ints, weights: Floats, width: int) -> Floats:
+    rows = np.zeros((len(terms), width))
+    rows[np.arange(len(terms))[:, None], terms] = weights
+    return rows
 
 
 def doubt(mean: Floats, variance: Floats, top: Top) -> Floats:

@@ -1,38 +1,35 @@
-"""Observations as arrays."""
+"""Answers as arrays, each with what its respondent had seen before it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from array import array
+from dataclasses import dataclass, field, fields, replace
+from math import nan
 
 import numpy as np
 
-from prefbandit.arrays import Floats, Ints
-from prefbandit.method import Observation
+from prefbandit.arrays import Bools, Floats, Ints
+from prefbandit.method import NOTHING, Observation, Pair, pair_of
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Every answer that is not a skip."""
+    """Answers that are not skips. Every array is (answers,)."""
 
+    respondent: Ints
     left: Ints
     right: Ints
     choice: Floats
+    """1 for left or yes, −1 for right or no, 0 for a tie."""
     seconds: Floats
     """NaN where the time is unknown or not used."""
-    respondent: Ints
-    names: tuple[str, ...]
-
-    @classmethod
-    def of(cls, observations: Sequence[Observation]) -> "Data":
-        names = tuple(sorted({seen.respondent for seen in observations}))
-        numbers = {name: number for number, name in enumerate(names)}
-        return cls(
-            np.array([seen.left for seen in observations], dtype=np.intp),
-            np.array([seen.right for seen in observations], dtype=np.intp),
-            np.array([seen.choice for seen in observations], dtype=np.float64),
-            np.array([seen.seconds for seen in observations], dtype=np.float64),
-            np.array([numbers[seen.respondent] for seen in observations], dtype=np.intp),
-            names,
-        )
+    position: Ints
+    """How many answers the respondent had given before."""
+    seen_left: Ints
+    seen_right: Ints
+    """In how many of those each item had appeared."""
+    earlier: Floats
+    """Their last choice on this question, as it would be now: 1, −1 or 0. NaN if it is new."""
+    names: tuple[str, ...] = ()
+    """By respondent's number."""
 
     def __len__(self) -> int:
         return len(self.left)
@@ -41,6 +38,106 @@ class Data:
     def is_crowd(self) -> bool:
         return len(self.names) > 1
 
-    def by_respondent(self, values: Floats) -> Floats:
+    def take(self, rows: Ints | Bools | slice) -> "Data":
+        return Data(**{name: getattr(self, name)[rows] for name in _COLUMNS}, names=self.names)
+
+    def by_respondent(self, values: Floats | Bools) -> Floats:
+        """Sums of (answers,) values, as (respondents,)."""
         sums = np.bincount(self.respondent, values, len(self.names))
         return sums.astype(np.float64, copy=False)
+
+    def every_nth_respondent(self, n: int) -> "Data":
+        kept = self.take(self.respondent % n == 0)
+        return replace(kept, respondent=kept.respondent // n, names=self.names[::n])
+
+
+_COLUMNS = [column.name for column in fields(Data) if column.name != "names"]
+_REAL = ("choice", "seconds", "earlier")
+
+
+@dataclass(slots=True)
+class History:
+    """What one respondent has answered."""
+
+    number: int
+    answers: int = 0
+    sightings: dict[int, int] = field(default_factory=dict)
+    choices: dict[Pair, int] = field(default_factory=dict)
+    """The last choice on each question, with the question's first item on the left."""
+
+
+class Record:
+    """Collects observations in the order in which they were given."""
+
+    def __init__(self) -> None:
+        self.histories: dict[str, History] = {}
+        self._names: list[str] = []
+        self._values = array("d")
+
+    def __len__(self) -> int:
+        return len(self._values) // len(_COLUMNS)
+
+    def add(self, seen: Observation) -> None:
+        """Add an answer that is not a skip."""
+        left, right, choice = seen.left, seen.right, seen.choice or 0
+        if (history := self.histories.get(seen.respondent)) is None:
+            history = self.histories[seen.respondent] = History(len(self._names))
+            self._names.append(seen.respondent)
+        pair = pair_of(left, right)
+        flip = 1 if pair[0] == left else -1
+        sightings = history.sightings.get(left, 0), history.sightings.get(right, 0)
+        seconds = nan if seen.seconds is None else seen.seconds
+        earlier = flip * history.choices.get(pair, nan)
+        self._values.extend(
+            (history.number, left, right, choice, seconds, history.answers, *sightings, earlier)
+        )
+        history.answers += 1
+        history.sightings[left], history.sightings[right] = sightings[0] + 1, sightings[1] + 1
+        history.choices[pair] = flip * choice
+
+    def answer(self, number: int) -> tuple[str, Data]:
+        """Who gave an answer, and its row."""
+        row = self._rows(number, number + 1)
+        return self._names[row.respondent[0]], row
+
+    def _rows(self, start: int, stop: int) -> Data:
+        """Some answers in the order given, with respondents numbered by their first answer."""
+        width = len(_COLUMNS)
+        table = np.frombuffer(self._values[start * width : stop * width]).reshape(-1, width)
+        columns: dict[str, np.ndarray] = {
+            name: column if name in _REAL else column.astype(np.intp)
+            for name, column in zip(_COLUMNS, table.T, strict=True)
+        }
+        return Data(**columns, names=())
+
+    def data(self, count: int) -> Data:
+        """The first answers, sorted by name, so that who answered first changes nothing."""
+        data = self._rows(0, count)
+        names = self._names[: data.respondent.max(initial=-1) + 1]
+        order = sorted(range(len(names)), key=names.__getitem__)
+        data = replace(data, respondent=np.argsort(order)[data.respondent], names=(*sorted(names),))
+        return data.take(np.argsort(data.respondent, kind="stable"))
+
+    def questions(self, respondent: str, left: Ints, right: Ints) -> Data:
+        """Rows for the (queries,) that a respondent might get next. `left` is the lower item."""
+        history = self.histories.get(respondent) or History(-1)
+        lefts, rights, blank = left.tolist(), right.tolist(), np.full(len(left), nan)
+        seen, choices = history.sightings.get, history.choices.get
+        return Data(
+            np.full(len(left), history.number),
+            left,
+            right,
+            blank,
+            blank,
+            np.full(len(left), history.answers),
+            np.array([seen(item, 0) for item in lefts]),
+            np.array([seen(item, 0) for item in rights]),
+            np.array([choices(pair, nan) for pair in zip(lefts, rights, strict=True)]),
+        )
+
+
+def question_numbers(data: Data) -> Ints:
+    """(answers,): equal for answers to the same question, whichever way round it was shown."""
+    lower, upper = np.minimum(data.left, data.right), np.maximum(data.left, data.right)
+    numbers: Ints = (lower - NOTHING) * (upper.max(initial=0) + 1) + upper
+    return numbers

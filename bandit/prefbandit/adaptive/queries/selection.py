@@ -1,13 +1,18 @@
 """Picks the query that does most, per second, to settle the comparisons that decide the result."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr
+from scipy.special import expit
 
-from prefbandit.adaptive.inference.tracker import Member, Tracker, doubt, winners_among
+from prefbandit.adaptive.inference.sites import IDENTITY, inverse, product
+from prefbandit.adaptive.inference.tracker import Tracker, doubt, winners_among
+from prefbandit.adaptive.model.data import Record
+from prefbandit.adaptive.model.design import GAP_ENTRIES, SIDE
+from prefbandit.adaptive.queries.exposure import Exposure
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Brief, Pair, Turn, pair_of
+from prefbandit.method import NOTHING, Brief, Pair, Turn
 
 # With more items than these, only the closest rivals' gaps count, and queries are made of the
 # items that bear most on those gaps, and of a few drawn at random.
@@ -15,131 +20,161 @@ _RIVALS = 24
 _CANDIDATES = 32
 _DRAWN = 8
 
+# Three equally likely values with the mean and variance of a standard normal.
+_SPREAD = np.sqrt(1.5) * np.array([[-1.0], [0.0], [1.0]])
+
 # While a crowd member's engagement is in doubt, every third query is one with a clear answer:
 # among close rivals alone, a considered choice looks just like a blind one.
 _CHECK_EVERY = 3
 _CHECKED_ANSWERS = 30
 _SURELY_ENGAGED = 0.99
 
-_GAPS = np.linspace(0.0, 40.0, 161)
 
+class Selector(NamedTuple):
+    brief: Brief
+    tracker: Tracker
+    record: Record
+    exposure: Exposure
+    use_times: bool
+    checks_attention: bool
 
-class Selector:
-    def __init__(self, brief: Brief, tracker: Tracker) -> None:
-        use_times = tracker.trusts_times
-        self._brief, self.tracker = brief, tracker
-        self._left, self._right = _queries(brief.form, min(len(tracker.items), _CANDIDATES))
-        in_choice, in_time = tracker.habits.information(_GAPS)
-        self._noise = 1 / (in_choice + in_time * use_times + 1e-6)
-        time = tracker.habits.log_time(_GAPS)
-        above_floor = tracker.habits.pace - tracker.usual_time + time.mean + time.variance / 2
-        self._cost = tracker.habits.floor + np.exp(above_floor * use_times)
-
-    def choose(self, turn: Turn) -> Pair:
-        tracker, left, right = self.tracker, self._left, self._right
-        stakes = self._stakes(turn.rng)
+    def choose(self, turn: Turn, most_repeats: float) -> Pair:
+        """The next question, which the respondent has had fewer than `most_repeats` times."""
+        tracker, name = self.tracker, turn.respondent
+        worth = self.exposure.worth(np.append(tracker.items, NOTHING))
+        stakes = self._stakes(turn.rng, worth)
         pool = self._pool(stakes, turn.rng)
-        person = tracker.person(turn.respondent)
-        view = tracker.view(person, pool)
-        gap = view.mean[left] - view.mean[right]
-        variance = _gap_variance(view.covariance, left, right)
-        if self._is_check_due(person):
-            score = self._clarity(person, pool, gap, variance)
+        items = np.append(tracker.items, NOTHING)[pool]
+        first, second = _queries(self.brief.form, len(pool) - 1)
+        left, right = items[first], items[second]
+        rows = self._rows(name, items, left, right)
+        view = tracker.view(name, tracker.terms_of(pool))
+        mean, covariance = rows @ view.mean, _quadratic(rows, view.covariance)
+        pairs = list(zip(left.tolist(), right.tolist(), strict=True))
+        had, skipped = self.exposure.counts(name, pairs)
+        if self._is_check_due(name):
+            score = self._clarity(name, left, mean[0], covariance[0, 0]) * 0.8**had
         else:
-            effect = view.with_shared @ stakes
-            likely_gap = np.sqrt(gap * gap + 0.5 * variance)
-            noise = np.interp(likely_gap, _GAPS, self._noise)
-            fall = _gap_variance(effect @ effect.T, left, right) / (variance + noise)
-            score = fall / np.interp(likely_gap, _GAPS, self._cost)
-        # The jitter breaks ties, which would otherwise go to the first ids.
-        return self._best_allowed(score * (1 + 1e-3 * turn.rng.random(len(score))), pool, turn)
+            effect = view.with_shared[:, tracker.utilities] @ stakes
+            score = self._gain_per_second(mean, covariance, _quadratic(rows, effect @ effect.T))
+        # The floor lets even a query worth next to nothing take a turn when enough hold the best,
+        # and the jitter breaks ties, which would otherwise go to the first ids.
+        score = (score / (score.max() + 1e-300) + 0.01) * (1 + 1e-3 * turn.rng.random(len(score)))
+        score *= (worth[pool[first]] * worth[pool[second]] + 1e-6) / (1 + skipped) ** 2
+        score *= had < max(most_repeats, had.min() + 1)
+        return _best_allowed(score, pairs, turn)
 
-    def rough_confidence(self) -> float:
-        """A little below the confidence, as it treats the deciding comparisons as independent."""
-        tracker = self.tracker
-        upper, lower = self._deciding(np.arange(len(tracker.items)))
-        spread = np.sqrt(_gap_variance(tracker.covariance, upper, lower))
-        return float(np.exp(log_ndtr((tracker.mean[upper] - tracker.mean[lower]) / spread).sum()))
+    def _rows(self, name: str, items: Ints, left: Ints, right: Ints) -> Floats:
+        """(2, queries, terms): each query's gap and pace, in the terms of these items."""
+        places = np.empty(self.brief.size + 1, dtype=np.intp)
+        places[items] = np.arange(len(items))
+        questions = self.record.questions(name, left, right)
+        terms, weights = self.tracker.design.entries(questions, places, len(items))
+        rows = np.zeros((2, len(left), len(self.tracker.terms_of(items))))
+        predictor = (np.arange(terms.shape[1]) >= GAP_ENTRIES).astype(np.intp)
+        rows[predictor, np.arange(len(left))[:, None], terms] = weights
+        # The study has yet to draw the sides.
+        rows[0, :, SIDE] = 0.0
+        return rows
 
-    def _deciding(self, places: Ints) -> tuple[Ints, Ints]:
-        """The comparisons among these items that must all hold for the result to be right."""
-        mean = self.tracker.mean[:-1]
-        order = places[np.argsort(-mean[places], kind="stable")]
-        if self._brief.top == "all":
-            return order[:-1], order[1:]
-        winners = winners_among(mean, places, self.tracker.winners)
-        upper, lower = _winner_and_loser(winners, len(order))
-        return order[upper], order[lower]
+    def _gain_per_second(self, mean: Floats, covariance: Floats, at_stake: Floats) -> Floats:
+        """The fall in the deciding gaps' weighted variance, over the expected time.
 
-    def _stakes(self, rng: np.random.Generator) -> Floats:
-        """A column for each deciding gap, scaled so that its variance measures its doubt."""
-        tracker = self.tracker
-        rivals = np.argsort(rng.random(len(tracker.items)))
+        Args:
+            mean: (2, queries) of each query's gap and pace.
+            covariance: (2, 2, queries) of those.
+            at_stake: (2, 2, queries) the products of their covariances with the deciding gaps.
+        """
+        likelihood, floor = self.tracker.likelihood, self.tracker.clock.floor
+        gaps = mean[0] + np.sqrt(np.maximum(covariance[0, 0], 0.0)) * _SPREAD
+        in_choice, in_scatter, slope, precision = likelihood.information(gaps)
+        timed = float(self.use_times)
+        in_both = timed * slope * precision
+        in_gap = in_choice + timed * in_scatter + slope * in_both
+        information = np.array([[in_gap, in_both], [in_both, timed * precision]]).mean(axis=2)
+        learned = product(information, inverse(IDENTITY + product(covariance, information)))
+        time = likelihood.log_time(gaps)
+        above_floor = np.exp(timed * (mean[1] + time.mean + time.variance / 2)).mean(axis=0)
+        gain: Floats = (learned * at_stake).sum(axis=(0, 1)) / (floor + (1 - floor) * above_floor)
+        return gain
+
+    def _stakes(self, rng: np.random.Generator, worth: Floats) -> Floats:
+        """(tracked items, deciding gaps), scaled so that a gap's variance measures its doubt."""
+        tracker, top = self.tracker, self.brief.top
+        mean = tracker.mean[tracker.utilities]
+        covariance = tracker.covariance[tracker.utilities, tracker.utilities]
+        # Items that people won't answer about can't be settled, so the others are.
+        rivals = rng.permutation(len(mean))
+        if (worth[rivals] > 0).sum() > tracker.winners:
+            rivals = rivals[worth[rivals] > 0]
         if len(rivals) > _RIVALS:
-            mean, variance = tracker.mean[rivals], tracker.covariance.diagonal()[rivals]
-            if self._brief.top == "all":
-                distance = np.abs(mean - mean[variance.argmax()])
+            some, variance = mean[rivals], covariance.diagonal()[rivals]
+            if top == "all":
+                distance = np.abs(some - some[variance.argmax()])
             else:
-                distance = -doubt(mean, variance, tracker.winners)
+                distance = -doubt(some, variance, tracker.winners)
             rivals = rivals[np.argsort(distance, kind="stable")[:_RIVALS]]
-        upper, lower = self._deciding(rivals)
-        variance = _gap_variance(tracker.covariance, upper, lower)
-        z_squared = (tracker.mean[upper] - tracker.mean[lower]) ** 2 / variance
+        order = rivals[np.argsort(-mean[rivals], kind="stable")]
+        upper, lower = order[:-1], order[1:]
+        if top != "all":
+            winners = winners_among(mean, rivals, tracker.winners)
+            upper, lower = (order[side] for side in _winner_and_loser(winners, len(order)))
+        diagonal = covariance.diagonal()
+        variance = np.maximum(
+            diagonal[upper] + diagonal[lower] - 2 * covariance[upper, lower], 1e-12
+        )
+        z_squared = (mean[upper] - mean[lower]) ** 2 / variance
         weight = np.exp(0.25 * (z_squared.min() - z_squared)) / np.sqrt(variance)
-        stakes, columns = np.zeros((len(tracker.mean), len(upper))), np.arange(len(upper))
+        stakes, columns = np.zeros((len(mean), len(upper))), np.arange(len(upper))
         stakes[upper, columns], stakes[lower, columns] = weight, -weight
         return stakes
 
     def _pool(self, stakes: Floats, rng: np.random.Generator) -> Ints:
-        """The places of the items to make queries of, and last that of nothing."""
-        count = len(self.tracker.items)
+        """The places of the items to make queries of, in order, and last that of nothing."""
+        count, utilities = len(stakes), self.tracker.utilities
         if count <= _CANDIDATES:
             return np.arange(count + 1)
-        effect = self.tracker.covariance[:-1] @ stakes
-        if self._brief.form == "pair":
+        effect = self.tracker.covariance[utilities, utilities] @ stakes
+        if self.brief.form == "pair":
             effect -= effect.mean(axis=0)
         order = np.argsort(-(effect * effect).sum(axis=1))
         rng.shuffle(order[_CANDIDATES - _DRAWN :])
-        return np.append(order[:_CANDIDATES], count)
+        return np.append(np.sort(order[:_CANDIDATES]), count)
 
-    def _best_allowed(self, score: Floats, pool: Ints, turn: Turn) -> Pair:
-        """Not the respondent's last query, and less readily one that others hold."""
-        items = self.tracker.items
-
-        def pair_at(query: int) -> Pair:
-            left, right = pool[self._left[query]], pool[self._right[query]]
-            return pair_of(int(items[left]), int(items[right]) if right < len(items) else NOTHING)
-
-        # The floor lets even a query worth next to nothing take a turn when enough hold the best.
-        score = score + 0.01 * score.max()
-        chosen, best = pair_at(0), 0.0
-        while score[query := int(score.argmax())] > best:
-            pair = pair_at(query)
-            value = score[query] / (1 + turn.held.get(pair, 0)) ** 2
-            if value > best and pair != turn.previous:
-                chosen, best = pair, value
-            score[query] = 0.0
-        return chosen
-
-    def _is_check_due(self, person: Member) -> bool:
+    def _is_check_due(self, name: str) -> bool:
+        answers = history.answers if (history := self.record.histories.get(name)) else 0
         return (
-            self.tracker.weighs
-            and person.answers < _CHECKED_ANSWERS
-            and person.answers % _CHECK_EVERY == _CHECK_EVERY - 1
-            and self.tracker.engagement(person) < _SURELY_ENGAGED
+            self.checks_attention
+            and self.tracker.weighs
+            and answers < _CHECKED_ANSWERS
+            and answers % _CHECK_EVERY == _CHECK_EVERY - 1
+            and self.tracker.engagement(name) < _SURELY_ENGAGED
         )
 
-    def _clarity(self, person: Member, pool: Ints, gap: Floats, variance: Floats) -> Floats:
-        """How surely their choice can be foreseen; a query that they have had counts less."""
-        clarity: Floats = np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2 + 1e-9
-        if self._brief.form == "yes_no":
-            # Sides can't be swapped, so only an item that others refuse tells on a yes to all.
-            against_lean = -np.sign(person.lean) * self.tracker.mean[pool[self._left]]
-            clarity = expit(against_lean) + 1e-9
-        had = np.zeros(self.tracker.covariance.shape, dtype=bool)
-        for left, right in person.terms:
-            had[left, right] = had[right, left] = True
-        return np.where(had[pool[self._left], pool[self._right]], 0.8 * clarity, clarity)
+    def _clarity(self, name: str, left: Ints, gap: Floats, variance: Floats) -> Floats:
+        """How surely an attentive respondent's choice can be foreseen."""
+        if self.brief.form == "pair":
+            return np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2
+        # To catch someone who always says yes, ask about an item that most people refuse.
+        lean = np.sign(sum(self.record.histories[name].choices.values()))
+        return expit(-lean * self.tracker.mean[self.tracker.utilities][self.tracker.places[left]])
+
+
+def _best_allowed(score: Floats, pairs: list[Pair], turn: Turn) -> Pair:
+    """Not the respondent's last query, and less readily one that others hold."""
+    chosen, best = pairs[int(score.argmax())], 0.0
+    while score[query := int(score.argmax())] > best:
+        value = score[query] / (1 + turn.held.get(pairs[query], 0)) ** 2
+        if value > best and pairs[query] != turn.previous:
+            chosen, best = pairs[query], value
+        score[query] = 0.0
+    return chosen
+
+
+def _quadratic(rows: Floats, matrix: Floats) -> Floats:
+    """(2, 2, queries): each query's (2, terms) rows, times a matrix, times their transpose."""
+    forms: Floats = np.vecdot((rows @ matrix)[:, None], rows)
+    return forms
 
 
 @lru_cache
@@ -154,8 +189,3 @@ def _queries(form: str, items: int) -> tuple[Ints, Ints]:
 def _winner_and_loser(winners: int, items: int) -> tuple[Ints, Ints]:
     winner, loser = np.divmod(np.arange(winners * (items - winners)), items - winners)
     return winner, winners + loser
-
-
-def _gap_variance(covariance: Floats, first: Ints, second: Ints) -> Floats:
-    diagonal = covariance.diagonal()
-    return np.maximum(diagonal[first] + diagonal[second] - 2 * covariance[first, second], 1e-12)

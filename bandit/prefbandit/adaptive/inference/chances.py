@@ -1,0 +1,60 @@
+"""What draws of the utilities say about a ranking."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from prefbandit.arrays import Floats
+from prefbandit.settings import Top
+
+_LEAST_LEAD = 1.0
+"""In logits. Among items that hardly differ, a loss is small however it compares with the lead."""
+
+
+class Chances(NamedTuple):
+    confidence: float
+    """The probability that the winners are right."""
+    shortfall: float
+    """The utility that the winners are expected to give up, over the true ones' lead."""
+
+
+def chances(draws: Floats, top: Top, average: float) -> Chances:
+    """Judge a ranking.
+
+    Args:
+        draws: (items, draws) utilities, with the items in the ranking's order. Items that are
+            sure to lose may be left out.
+        top: How many winners there are.
+        average: The mean utility of all the items.
+    """
+    if top == "all":
+        right = (np.diff(draws, axis=0) < 0).all(axis=0)
+        # Weights that fall evenly with the rank count each pair in the wrong order by its gap.
+        weights = np.linspace(1, -1, len(draws))
+        weights /= weights[weights > 0].sum()
+        picked, ideal = weights @ draws, weights[::-1] @ np.sort(draws, axis=0)
+    else:
+        right = draws[:top].min(axis=0) > draws[top:].max(axis=0, initial=-np.inf)
+        best = draws.max(axis=0)[None] if top == 1 else np.sort(draws, axis=0)[-top:]
+        picked, ideal = draws[:top].mean(axis=0) - average, best.mean(axis=0) - average
+    return Chances(float(right.mean()), (ideal - picked).mean() / max(ideal.mean(), _LEAST_LEAD))
+
+
+def draw(mean: Floats, covariance: Floats, count: int) -> Floats:
+    """(items, 2 × count) antithetic draws from a Gaussian, with a fixed seed."""
+    root = np.linalg.cholesky(covariance + 1e-9 * np.eye(len(mean)))
+    noise = root @ standard_normals(len(mean), count)
+    return mean[:, None] + np.hstack([noise, -noise])
+
+
+def standard_normals(rows: int, count: int) -> Floats:
+    """The same (rows, count) draws at every call."""
+    return _few_normals(rows, count) if rows * count <= 2**17 else _normals(rows, count)
+
+
+def _normals(rows: int, count: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((rows, count))
+
+
+_few_normals = lru_cache(maxsize=16)(_normals)

@@ -1,0 +1,88 @@
+"""The Gaussian vector that all respondents share, and its posterior.
+
+It holds the basis's coefficients, the effects, and the residuals and reading times of the most
+answered items (the core). Any other item's residual is treated as independent of the rest, and
+its reading time as noise, which bounds time and memory on long lists.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.design import EFFECTS
+from prefbandit.adaptive.model.utility import Basis
+from prefbandit.arrays import Floats, Ints
+from prefbandit.method import NOTHING
+
+CORE_RESIDUALS = 512
+CORE_READINGS = 96
+
+
+class Layout:
+    """Where each unknown is in the vector. Slot `size` is a zero, for what is not in it."""
+
+    def __init__(self, basis: Basis, data: Data) -> None:
+        self.basis = basis
+        sides = np.stack([data.left, data.right])
+        residuals = _most_answered(sides, CORE_RESIDUALS)
+        readings = _most_answered(sides[:, ~np.isnan(data.seconds)], CORE_READINGS)
+        ends = np.cumsum([0, len(basis.group), len(EFFECTS), len(residuals), len(readings)])
+        self.columns, self.effects, self.residuals, self.readings = map(slice, ends, ends[1:])
+        self.size = int(ends[-1])
+        self.residual_slot, self.reading_slot = np.full((2, basis.items + 1), self.size)
+        self.residual_slot[residuals] = np.arange(ends[2], ends[3])
+        self.reading_slot[readings] = np.arange(ends[3], ends[4])
+        is_item = np.arange(basis.items + 1) < basis.items
+        self.outer_residual = is_item & (self.residual_slot == self.size)
+        self.outer_reading = is_item & (self.reading_slot == self.size)
+
+    def term_slots(self, items: Ints) -> Ints:
+        """The slot of each of the design's terms, for a list of items that ends with nothing."""
+        effects = np.arange(self.effects.start, self.effects.stop)
+        return np.concatenate([effects, self.residual_slot[items], self.reading_slot[items]])
+
+    def utilities(self, vectors: Floats, items: Ints) -> Floats:
+        """From (size + 1, …) values of the vector to those of (items, …) utilities."""
+        of_features = self.basis.columns[items] @ vectors[self.columns]
+        return of_features + vectors[self.residual_slot[items]]
+
+    def terms(self, vectors: Floats, items: Ints) -> Floats:
+        """From (size + 1, …) values of the vector to those of the design's (terms, …)."""
+        readings = vectors[self.reading_slot[items]]
+        return np.concatenate([vectors[self.effects], self.utilities(vectors, items), readings])
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    layout: Layout
+    mean: Floats
+    """(size + 1,)"""
+    root: Floats
+    """(size + 1, size): the covariance is `root @ root.T`."""
+    outer_mean: Floats
+    outer_variance: Floats
+    """(items + 1,): of the residuals outside the core, and 0 for the others."""
+
+    def utility(self, items: Ints) -> Floats:
+        return self.layout.utilities(self.mean, items) + self.outer_mean[items]
+
+    def mean_loadings(self, shares: Floats) -> Floats:
+        """(size,): the error of a mean of the utilities with these (items,) shares."""
+        layout = self.layout
+        weights = np.bincount(layout.residual_slot[:-1], shares, layout.size + 1).astype(float)
+        weights[layout.columns] = shares @ layout.basis.columns[:-1]
+        return weights @ self.root
+
+    def variance(self, items: Ints, origin: Floats | float = 0.0) -> Floats:
+        """Of each utility, less a quantity whose (size,) loadings are `origin`."""
+        joint = [
+            np.square(self.layout.utilities(self.root, part) - origin).sum(axis=1)
+            for part in np.array_split(items, 1 + len(items) // 1_024)
+        ]
+        return np.concatenate(joint) + self.outer_variance[items]
+
+
+def _most_answered(sides: Ints, limit: int) -> Ints:
+    counts = np.bincount(sides[sides != NOTHING])
+    return np.argsort(-counts, kind="stable")[: min(limit, np.count_nonzero(counts))]

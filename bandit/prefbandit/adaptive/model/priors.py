@@ -1,0 +1,121 @@
+"""Every prior of the model, each with its reason. Utilities are in logits, and times in logs."""
+
+from dataclasses import dataclass
+from math import log
+from typing import NamedTuple
+
+
+class Normal(NamedTuple):
+    mean: float
+    sd: float
+
+
+class Shape(NamedTuple):
+    """One way in which features may account for utilities: shares of the utilities' variance."""
+
+    linear: float
+    smooth: float
+    residual: float
+    probability: float
+
+
+class Kind(NamedTuple):
+    """One way to answer."""
+
+    taste: str
+    """What their attentive answers follow: "crowd", "faint" (its gaps, halved) or "own"."""
+    blind: float
+    """The share of their answers that are given without looking."""
+    left: float
+    """How often a blind answer is left, or yes."""
+    probability: float
+
+
+@dataclass(frozen=True)
+class Priors:
+    # Standard deviations of the Gaussian effects. Each is learned, under a prior on its log.
+
+    utility_sd: Normal = Normal(log(1.5), 0.7)
+    """From items that are hard to tell apart (0.4) to ones that nobody confuses (6)."""
+    utility_sd_yes_no: Normal = Normal(log(1.5), 0.3)
+    """Tighter, since past the point where every answer is a yes, nothing checks the scale."""
+    reading_sd: Normal = Normal(log(0.15), 0.7)
+    """Of an item's own effect on the time of a pair, whatever it is paired with."""
+    reading_sd_yes_no: Normal = Normal(log(0.06), 0.5)
+    """Smaller, since with one item on show a slow item looks just like a lukewarm one."""
+    taste_sd: Normal = Normal(log(1.0), 0.8)
+    """Of each part of a respondent's departure from the crowd. People differ about as items do."""
+    pace_sd: Normal = Normal(log(0.4), 0.5)
+    """Of a respondent's pace. A crowd's slowest take some five times as long as its quickest."""
+
+    shapes: tuple[Shape, ...] = (
+        Shape(0.998, 0.001, 0.001, 0.25),
+        Shape(0.94, 0.05, 0.01, 0.15),
+        Shape(0.45, 0.54, 0.01, 0.3),
+        Shape(0.75, 0.10, 0.15, 0.15),
+        Shape(0.35, 0.15, 0.50, 0.15),
+    )
+    """From features that say everything, in straight lines, to ones that leave half unsaid.
+
+    A few answers can't tell these apart, so the posterior is an average over them.
+    """
+    level_sd: float = 2.0
+    """Of how much the items of a yes/no study are liked on the whole."""
+
+    # Effects on the gap.
+
+    side: Normal = Normal(0.0, 0.25)
+    """A lean to the left. One wikisurvey has 53% left, which is 0.12."""
+    carry_over: Normal = Normal(0.75, 1.5)
+    """Towards one's last answer to the same question. It is 0.87 in Folke et al. (2016)."""
+
+    # Effects on the log of the time.
+
+    pace: Normal = Normal(0.3, 0.7)
+    """The hardest choice against the usual one."""
+    practice: Normal = Normal(-0.1, 0.15)
+    """The power of an answer's number. It is −0.08 to −0.37 in recorded studies."""
+    first_sight: Normal = Normal(0.2, 0.25)
+    """Seeing items for the first time. It is about 0.5 in Clithero's yes/no answers."""
+    repeat: Normal = Normal(-0.1, 0.2)
+    """Meeting a question again. It is −0.19 in Folke et al. (2016)."""
+    length: Normal = Normal(0.2, 0.2)
+    """The power of the number of characters on show. It is 0.2 in the wikisurveys."""
+
+    # How times follow the gap.
+
+    deciding_share: Normal = Normal(1.5, 1.0)
+    """The logit of ρ, the share of a hard choice's time that goes to deciding."""
+    unrelated_scatter: Normal = Normal(log(0.2**2), 1.5)
+    """The log variance of log times that has nothing to do with deciding."""
+    deciding_scatter: Normal = Normal(log(0.6), 0.7)
+    """The log variance that deciding adds at a gap of 0. A diffusion's is 0.6."""
+    quick_lapses: Normal = Normal(log(0.03), 0.8)
+    slow_lapses: Normal = Normal(log(0.02), 0.8)
+    """The log odds of an answer that is too quick, or too slow, for its time to say anything."""
+    recall: Normal = Normal(log(0.1), 1.2)
+    """The log odds that a repeated question gets its last answer from memory, with no deciding."""
+    recall_time: Normal = Normal(-0.3, 0.4)
+    """The log of the time that this takes, over the respondent's usual time."""
+    guess_share: float = 0.6
+    """Of the quick lapses, those whose choice is a coin toss. Close choices can't reveal it."""
+
+    # Who answers.
+
+    kinds: tuple[Kind, ...] = (
+        Kind("crowd", 0.0, 0.5, 0.74),
+        Kind("faint", 0.0, 0.5, 0.12),
+        Kind("own", 0.0, 0.5, 0.06),
+        Kind("crowd", 0.25, 0.5, 0.02),
+        Kind("crowd", 0.5, 0.5, 0.01),
+        Kind("crowd", 0.75, 0.5, 0.005),
+        Kind("crowd", 1.0, 0.5, 0.025),
+        Kind("crowd", 1.0, 0.97, 0.01),
+        Kind("crowd", 1.0, 0.03, 0.01),
+    )
+    """These shares are not learned: where items are close, an honest crowd looks like a blind one,
+    and only a respondent's own answers should count against them."""
+    own_taste_sd: float = 2.0
+    """Of the utilities of someone whose taste has nothing to do with the crowd's."""
+    hasty_share: float = 0.5
+    """Of blind respondents, those who also click far faster than the crowd."""

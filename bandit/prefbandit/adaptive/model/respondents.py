@@ -1,0 +1,67 @@
+"""Who is really answering.
+
+Each respondent is one of a few kinds. An attentive answer follows a taste, and a blind one
+follows none, so the kinds differ in how well they forecast a respondent's choices.
+"""
+
+import numpy as np
+from scipy.special import softmax
+
+from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.time import logistic_density
+from prefbandit.arrays import Floats
+
+_TASTES = ("crowd", "faint", "own")
+_SLIPS = 0.01
+"""Even the clearest choice goes the other way this often."""
+
+# Respondents' slowness is logistic about 0, and that of the hasty about a third of the time.
+_SLOWNESS_WIDTH = 0.3
+_HASTY_SLOWNESS = -1.2
+
+
+class Kinds:
+    def __init__(self, priors: Priors, real_sides: bool) -> None:
+        """Without `real_sides`, nobody can be seen to keep to one side."""
+        kinds = sorted(priors.kinds, key=lambda kind: -kind.blind)
+        self._taste = np.array([_TASTES.index(kind.taste) for kind in kinds])
+        self._blind, left, probability = np.array([kind[1:] for kind in kinds]).T
+        self._lean = (left - 0.5) * real_sides
+        self._log_prior = np.log(probability)
+        self._hasty_share = priors.hasty_share * self._blind
+
+    def __len__(self) -> int:
+        return len(self._blind)
+
+    def likelihoods(self, choice: Floats, with_crowd: Floats, own: Floats) -> tuple[Floats, Floats]:
+        """Each choice's log probability, and the chance that it was attentive, by kind.
+
+        Args:
+            choice: (answers,) 1, −1, or 0 for a tie, which tells no kind from another.
+            with_crowd: (answers,) the log odds of left, forecast from the crowd's taste.
+            own: (answers,) the same, forecast from nothing but the respondent's own answers.
+
+        Returns:
+            Two (answers, kinds) arrays.
+        """
+        halves = np.column_stack([with_crowd / 2, with_crowd / 4, own / 2]) * choice[:, None]
+        forecast = 0.5 + (0.5 - _SLIPS) * np.tanh(halves)
+        attentive = forecast[:, self._taste] * (1 - self._blind)
+        either = attentive + self._blind * (0.5 + choice[:, None] * self._lean)
+        return np.log(either), attentive / either
+
+    def posterior(self, log_likelihood: Floats, slowness: Floats) -> Floats:
+        """(respondents, kinds) probabilities, from sums of `likelihoods` and from speed."""
+        hasty, usual = (
+            logistic_density(slowness[:, None] - centre, _SLOWNESS_WIDTH)
+            for centre in (_HASTY_SLOWNESS, 0.0)
+        )
+        of_speed = np.log1p(self._hasty_share * (hasty / usual - 1))
+        return softmax(self._log_prior + log_likelihood + of_speed, axis=1)
+
+    def engagement(self, posterior: Floats) -> Floats:
+        """(respondents, 3): the share of attentive answers, and the ends of its 95% interval."""
+        share, below = 1 - self._blind, posterior.cumsum(axis=1)
+        low, high = (share[(below < tail).sum(axis=1)] for tail in (0.025, 0.975))
+        mean = posterior @ share
+        return np.clip(np.column_stack([mean, np.minimum(low, mean), np.maximum(high, mean)]), 0, 1)

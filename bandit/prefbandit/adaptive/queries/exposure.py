@@ -1,0 +1,87 @@
+"""What respondents have been asked, so that nobody is worn out by repeats or by what they skip."""
+
+from collections import Counter
+
+import numpy as np
+
+from prefbandit.arrays import Bools, Floats, Ints
+from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
+
+MOST_REPEATS = 6
+"""Without limits, one person is asked no question more often than this."""
+_CROWD_REPEATS = 2
+"""A second answer tells noise from taste. After that, another person's answer says more."""
+_QUESTIONS_UNTIL_A_CROWD = 15
+_USUAL_SKIP_RATE = 0.05
+
+
+class Exposure:
+    def __init__(self, brief: Brief) -> None:
+        sides = 2 if brief.form == "pair" else 1
+        self.questions = brief.size * (brief.size - 1) // 2 if sides == 2 else brief.size
+        self._even_share = sides / brief.size
+        self._asked: dict[str, dict[Pair, int]] = {}
+        self._skipped: Counter[tuple[str, Pair]] = Counter()
+        self._totals: Counter[str] = Counter()
+        self.total = 0
+        """Answers and skips."""
+        self._shown: Counter[int] = Counter()
+        self._blame: dict[int, float] = {}
+
+    def add(self, seen: Observation) -> None:
+        pair = pair_of(seen.left, seen.right)
+        asked = self._asked.setdefault(seen.respondent, {})
+        asked[pair] = asked.get(pair, 0) + 1
+        self._totals[seen.respondent] += 1
+        self.total += 1
+        if seen.choice is None:
+            self._skipped[seen.respondent, pair] += 1
+            # A skip is laid to each item in proportion to its skip rate so far.
+            items = np.array([item for item in pair if item != NOTHING])
+            rates = self.skip_rates(items)
+            for item, share in zip(items.tolist(), rates / rates.sum(), strict=True):
+                self._blame[item] = self._blame.get(item, 0.0) + share
+        self._shown[seen.left] += 1
+        self._shown[seen.right] += 1
+
+    def skip_rates(self, items: Ints) -> Floats:
+        """The chance that each of the (items,) makes a query be skipped."""
+        blame = np.array([self._blame.get(item, 0.0) for item in items.tolist()])
+        shown = np.array([self._shown[item] for item in items.tolist()])
+        rates: Floats = (blame + _USUAL_SKIP_RATE) / (shown + 1)
+        return rates
+
+    def answerable(self, size: int) -> Bools:
+        """(size,): False for the items that people mostly skip."""
+        answerable, blamed = np.ones(size, dtype=bool), np.array(list(self._blame), dtype=np.intp)
+        answerable[blamed] = self.skip_rates(blamed) <= 0.5
+        return answerable
+
+    def worth(self, items: Ints) -> Floats:
+        """The chance of an answer about each of the (items,), or 0 for one that has had its turn.
+
+        Nothing is learned of an item that is skipped, so it would stay the most in doubt. Its share
+        of the queries is the even one at a skip rate of a half, and falls to none as that rises.
+        """
+        if not self._blame:
+            return np.ones(len(items))
+        chance = 1 - self.skip_rates(items)
+        shown = np.array([self._shown[item] for item in items.tolist()])
+        rests = (chance < 0.5) & (shown + 1 > 2 * chance * self._even_share * (self.total + 1))
+        return np.where(items == NOTHING, 1.0, chance * ~rests)
+
+    def counts(self, respondent: str, pairs: list[Pair]) -> tuple[Ints, Ints]:
+        """How often a respondent has had each question, and how often they skipped it."""
+        asked = self._asked.get(respondent, {}).get
+        had = np.array([asked(pair, 0) for pair in pairs])
+        skipped = np.zeros_like(had)
+        for query in np.flatnonzero(had).tolist() if self._skipped else ():
+            skipped[query] = self._skipped[respondent, pairs[query]]
+        return had, skipped
+
+    def crowd_repeats(self, respondent: str) -> int:
+        """How often a member of a crowd may have had a question, with the next."""
+        # The first to come may remain the only one, whose questions must be free to narrow down.
+        alone = self._asked.keys() <= {respondent}
+        questions = min(self.questions, _QUESTIONS_UNTIL_A_CROWD) if alone else self.questions
+        return max(_CROWD_REPEATS, self._totals[respondent] // questions + 1)

@@ -1,0 +1,31 @@
+"""When a study with no limits has learned enough."""
+
+from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure
+from prefbandit.method import Brief
+
+DEFAULT_CONFIDENCE = 0.95
+
+_SHORTFALL = 0.02
+"""A pick is close enough once it is expected to give up this share of the best item's lead."""
+_PERSON_ANSWERS, _CROWD_PEOPLE = 60, 20
+"""Short of this much effort less is tolerated, so that a study that can soon be sure goes on."""
+_IMPATIENCE = 0.03
+
+
+def most_answers(brief: Brief) -> int:
+    """The most that a study with no limits asks of anyone."""
+    return 20 + 5 * brief.size
+
+
+def tolerated_shortfall(brief: Brief, exposure: Exposure, is_crowd: bool) -> float:
+    """The expected shortfall at which more answers are not worth asking for.
+
+    A crowd can always find another person. One person's answers run out, and each helps less than
+    the last, so what is tolerated grows with the answers used against those that are left.
+    """
+    used, most = exposure.total, most_answers(brief)
+    if is_crowd:
+        return _SHORTFALL * min(used / (_CROWD_PEOPLE * most), 1)
+    if used >= min(most, MOST_REPEATS * exposure.questions):
+        return float("inf")
+    return _SHORTFALL * min(used / _PERSON_ANSWERS, 1) + _IMPATIENCE * (used / (most - used)) ** 2

@@ -1,0 +1,65 @@
+"""How a case's runs are summed up. Each measure gives a value and its standard error."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prefbandit import Result
+from prefbandit.simulation import Problem
+from prefbandit_bench.tasks import Row
+
+Measure = Callable[[pd.DataFrame], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Case:
+    """`run` takes a method, a generator and the run's number, and gives a row."""
+
+    run: Callable[..., Row]
+    measures: dict[str, Measure]
+    runs: int
+
+
+def mean(column: str) -> Measure:
+    return lambda runs: (runs[column].astype(float).mean(), runs[column].astype(float).sem())
+
+
+def median(column: str) -> Measure:
+    return lambda runs: (runs[column].median(), np.nan)
+
+
+def most(column: str) -> Measure:
+    return lambda runs: (runs[column].max(), np.nan)
+
+
+def ratio(numerator: str, denominator: str) -> Measure:
+    """Of two sums, with the delta method's error."""
+    return partial(_ratio, numerator, denominator)
+
+
+def _ratio(numerator: str, denominator: str, runs: pd.DataFrame) -> tuple[float, float]:
+    above, below = runs[numerator].astype(float), runs[denominator].astype(float)
+    value = above.sum() / below.sum()
+    return value, float((above - value * below).sem()) / below.mean()
+
+
+def judged(problem: Problem, result: Result) -> dict[str, float]:
+    """The columns that the usual measures need. Losses are in the problem's own units."""
+    truth = pd.Series(problem.utilities)
+    right, sure = problem.is_best(result.best), result.ended == "confidence"
+    return {
+        "error": not right,
+        "overconfidence": (result.confidence or 0.0) - right,
+        "sure": sure,
+        "sure_and_wrong": sure and not right,
+        "loss": truth.max() - truth[result.best],
+        "lead": truth.max() - truth.mean(),
+        "answers": result.answers,
+    }
+
+
+SHORTFALL = {"shortfall": ratio("loss", "lead")}
+HONESTY = {"error": mean("error"), "overconfidence": mean("overconfidence")}
