@@ -1,0 +1,1 @@
+"""Checks of the default fit against a naive statement of its model."""

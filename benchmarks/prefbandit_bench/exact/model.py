@@ -1,0 +1,157 @@
+"""The default model, written naively. It shares its priors with the engine, and no mathematics.
+
+Every unknown is its prior mean plus its prior sd times a standard normal. The predictors are
+dense matrices times the coefficients. It covers timed answers without ties, to items that are
+equally long, from one person or from an attentive crowd that compares pairs without features.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.priors import Normal, Priors
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
+from prefbandit.arrays import Floats
+
+SDS = ("utility_sd", "reading_sd", "taste_sd", "pace_sd")
+TIMING = (
+    "deciding_share",
+    "unrelated_scatter",
+    "deciding_scatter",
+    "quick_lapses",
+    "slow_lapses",
+    "recall",
+    "recall_time",
+)
+
+# Logistic distributions of the log of a time over the respondent's usual one.
+QUICK_CENTRE, QUICK_WIDTH = -1.0, 0.5
+SLOW_CENTRE, SLOW_WIDTH = 1.5, 0.7
+RECALL_WIDTH = 0.17
+
+
+class Term(NamedTuple):
+    """Independent normal coefficients, and their (…, coefficients) loadings."""
+
+    gap: Floats | float = 0.0
+    pace: Floats | float = 0.0
+    utility: Floats | float = 0.0
+    """The first two load on the answers, and this on the items."""
+    mean: float = 0.0
+    sd: Floats | float = 1.0
+    """One number, or one for each shape that features may have."""
+    learned_sd: str | None = None
+    """The hyperparameter that multiplies `sd`."""
+
+
+def terms(priors: Priors, basis: Basis, data: Data) -> tuple[dict[str, Term], Floats]:
+    """The predictors' terms, and the shapes' prior probabilities."""
+    is_pair, items = not basis.has(LEVEL), np.eye(basis.items + 1, basis.items)
+    shapes = np.array(priors.shapes if basis.has(LINEAR) else [(0.0, 0.0, 1.0, 1.0)])
+    linear, smooth, residual = np.sqrt(shapes[:, :3].T)
+
+    def of_utility(columns: Floats, sd: Floats | float, learned: str | None) -> Term:
+        return Term(columns[data.left] - columns[data.right], 0.0, columns[:-1], 0.0, sd, learned)
+
+    def on_gap(prior: Normal, values: Floats) -> Term:
+        return Term(gap=values[:, None], mean=prior.mean, sd=prior.sd)
+
+    def on_pace(prior: Normal, values: Floats) -> Term:
+        return Term(pace=values[:, None], mean=prior.mean, sd=prior.sd)
+
+    ones, seen = np.ones(len(data)), [data.seen_left, data.seen_right][: 1 + is_pair]
+    found = {
+        "linear": of_utility(basis.columns[:, basis.group == LINEAR], linear, "utility_sd"),
+        "smooth": of_utility(basis.columns[:, basis.group == SMOOTH], smooth, "utility_sd"),
+        "residual": of_utility(items, residual, "utility_sd"),
+        "level": of_utility(basis.columns[:, basis.group == LEVEL], priors.level_sd, None),
+        "side": on_gap(priors.side, is_pair * ones),
+        "carry_over": on_gap(priors.carry_over, np.nan_to_num(data.earlier)),
+        "pace": on_pace(priors.pace, ones),
+        "reading": Term(pace=items[data.left] + items[data.right], learned_sd="reading_sd"),
+        "practice": on_pace(priors.practice, np.log((data.position + 1.0) / 10)),
+        "first_sight": on_pace(priors.first_sight, np.mean(1 / (1.0 + np.array(seen)) ** 2, 0)),
+        "repeat": on_pace(priors.repeat, ones * ~np.isnan(data.earlier)),
+    }
+    if data.is_crowd:
+        who = np.eye(len(data.names))[data.respondent]
+        own = who[:, :, None] * (items[data.left] - items[data.right])[:, None, :]
+        found["taste"] = Term(gap=own.reshape(len(data), -1), learned_sd="taste_sd")
+        found["own_pace"] = Term(pace=who, learned_sd="pace_sd")
+    return found, shapes[:, 3]
+
+
+def hyperpriors(priors: Priors, basis: Basis) -> Floats:
+    """(2, 11): the means and sds of the logs of `SDS`, and then of `TIMING`."""
+    suffix = "_yes_no" if basis.has(LEVEL) else ""
+    names = [name + suffix for name in SDS[:2]] + [*SDS[2:], *TIMING]
+    return np.array([getattr(priors, name) for name in names]).T
+
+
+class Observed(NamedTuple):
+    """Each is (answers,). Times are in units of their respondent's usual time."""
+
+    choice: Floats
+    earlier: Floats
+    time: Floats
+    floor: float
+    slowness: Floats
+    """The log of the respondent's usual time over the crowd's."""
+
+
+def log_time(timing: Floats, gap: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of a decided answer's log time above the floor, at a pace of 0."""
+    share, fall = expit(timing[0]), 1 / np.sqrt(1 + gap**2 / 7)
+    median = 1 - share + share * fall
+    of_deciding = np.exp(timing[2]) * (share * fall / median) ** 2 * fall
+    return np.log(median), 0.1**2 + np.exp(timing[1]) + of_deciding
+
+
+def rates(timing: Floats) -> tuple[Floats, Floats, Floats]:
+    """Of quick and slow lapses among answers that are not recalled; of recall among repeats."""
+    quick, slow = np.exp(timing[3]), np.exp(timing[4])
+    return quick / (1 + quick + slow), slow / (1 + quick + slow), expit(timing[5])
+
+
+def log_likelihood(
+    seen: Observed, gap: Floats, pace: Floats, timing: Floats, guess_share: float
+) -> Floats:
+    """The log density of each answer's choice and log time. The arguments broadcast."""
+    chosen, whole = 1 / (1 + np.exp(-seen.choice * gap)), np.log(seen.time)
+    above = np.maximum(seen.time - seen.floor, 1e-12)
+    mean, variance = log_time(timing, gap)
+    error = np.log(above / (1 - seen.floor)) + seen.slowness - pace - mean
+    jacobian = (seen.time > seen.floor) * seen.time / above
+    normal = np.exp(-0.5 * error**2 / variance) / np.sqrt(2 * np.pi * variance)
+
+    decided = chosen * normal * jacobian
+    in_haste = guess_share / 2 + (1 - guess_share) * chosen
+    hurried = in_haste * _logistic(whole, QUICK_CENTRE, QUICK_WIDTH)
+    interrupted = chosen * _logistic(whole, SLOW_CENTRE, SLOW_WIDTH)
+    recalled = (seen.choice == seen.earlier) * _logistic(whole, timing[6], RECALL_WIDTH)
+
+    quick, slow, recall = rates(timing)
+    recall = recall * ~np.isnan(seen.earlier)
+    afresh = (1 - quick - slow) * decided + quick * hurried + slow * interrupted
+    logs: Floats = np.log(recall * recalled + (1 - recall) * afresh)
+    return logs
+
+
+def crowd_scale(taste_sd: Floats) -> Floats:
+    """The factor to logits in which a gap of 1 wins 73% of a crowd's pairs, by bisection."""
+    nodes = np.linspace(-6, 6, 241)
+    weights = np.exp(-0.5 * nodes**2) / np.exp(-0.5 * nodes**2).sum()
+    tastes = np.sqrt(2) * taste_sd[:, None] * nodes
+    low, high = np.ones_like(taste_sd), 2 + 2 * taste_sd
+    for _ in range(20):
+        middle = (low + high) / 2
+        wins_more = expit(middle[:, None] + tastes) @ weights > expit(1)
+        low, high = np.where(wins_more, low, middle), np.where(wins_more, middle, high)
+    return 1 / low
+
+
+def _logistic(x: Floats, centre: Floats | float, width: float) -> Floats:
+    density: Floats = 1 / (4 * width * np.cosh((x - centre) / (2 * width)) ** 2)
+    return density

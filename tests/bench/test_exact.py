@@ -1,0 +1,88 @@
+"""The default fit against the naive model: by sampling, and by calibration."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate
+
+from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.utility import Basis, crowd_scale
+from prefbandit_bench.exact import calibration, model, sampling
+from prefbandit_bench.exact.cases import CASES, simulate
+from prefbandit_bench.tasks import seeded
+
+
+def spoiled(ranking, width=1.0, shift=0.0):
+    """With intervals `width` times as wide, and means moved outwards by `shift` sds."""
+    utility = ranking["utility"] + shift * ranking["sd"] * np.sign(ranking["utility"])
+    half = width * (ranking["high"] - ranking["low"]) / 2
+    sd = width * ranking["sd"]
+    return ranking.assign(utility=utility, low=utility - half, high=utility + half, sd=sd)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_gradient_is_that_of_the_log_joint(case):
+    rng = seeded(0, "gradient", case)
+    joint = simulate(CASES[case], rng).joint()
+    at = 0.5 * rng.normal(size=joint.size)
+    steps = 1e-5 * np.eye(joint.size)
+    slopes = [(joint.log_density(at + h) - joint.log_density(at - h)) / 2e-5 for h in steps]
+    value, gradient = joint.with_gradient(at)
+    assert value == pytest.approx(joint.log_density(at))
+    assert gradient == pytest.approx(slopes, abs=1e-3)
+
+
+@pytest.mark.parametrize("earlier", [np.nan, -1.0])
+def test_the_naive_likelihood_is_a_density(earlier):
+    timing = model.hyperpriors(Priors(), Basis(np.zeros((2, 0)), np.zeros(0), None))[0, 4:]
+    logs = np.linspace(-12, 16, 20_001)
+    seen = model.Observed(np.array([[1.0], [-1.0]]), np.array(earlier), np.exp(logs), 0.3, 0.2)
+    density = np.exp(model.log_likelihood(seen, 1.3, 0.4, timing, 0.6))
+    assert integrate.trapezoid(density, logs).sum() == pytest.approx(1, abs=1e-4)
+
+
+def test_both_put_a_crowd_on_the_same_scale():
+    sds = np.array([0.1, 1.0, 4.0])
+    assert model.crowd_scale(sds) == pytest.approx([crowd_scale(2 * sd**2) for sd in sds], rel=0.01)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_fit_is_near_the_exact_posterior(case):
+    def is_near(ranking):
+        found = sampling.compare(ranking, exact.utilities)
+        is_as_wide = 0.75 < found["width_ratio"] < 1.25
+        return is_as_wide and found["mean_error"] < 0.25 and found["p_best_gap"] < 0.15
+
+    pytest.importorskip("nutpie")
+    rng = seeded(0, "exact", case, 0)
+    study = simulate(CASES[case], rng)
+    (ranking, converged), exact = study.fitted(), sampling.sample(study.joint(), 200, rng, 100)
+    assert converged
+    assert exact.r_hat < 1.2
+    assert is_near(ranking), sampling.compare(ranking, exact.utilities)
+    assert not is_near(spoiled(ranking, width=0.5))
+    assert not is_near(spoiled(ranking, shift=0.5))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_truth_falls_where_the_fit_expects(case):
+    def is_calibrated(**fault):
+        rows = [calibration.judge(spoiled(ranking, **fault), truth) for ranking, truth in fits]
+        found = pd.DataFrame(rows).mean()
+        covers = found["in_95"] > 0.82 and 0.33 < found["in_50"] < 0.65
+        return covers and abs(found["fifth_1"] - found["fifth_5"]) < 0.2
+
+    studies = [simulate(CASES[case], seeded(0, "calibration", case, run)) for run in range(40)]
+    fits = [(study.fitted()[0], study.truth) for study in studies]
+    assert is_calibrated()
+    assert not is_calibrated(width=0.5)
+    assert not is_calibrated(shift=1.0)
+
+
+def test_the_tables_count_fits_and_not_items():
+    rows = [
+        {"case": "a", "in_50": share, "in_80": 1, "in_95": 1, "overconfidence": 0, "converged": ok}
+        for share, ok in [(0.25, True), (0.75, False)]
+    ]
+    [row] = calibration.summarize_coverage(pd.DataFrame(rows)).itertuples()
+    assert (row.runs, row.in_50, row.in_50_se, row.unconverged) == pytest.approx((2, 0.5, 0.25, 1))

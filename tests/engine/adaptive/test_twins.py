@@ -1,0 +1,174 @@
+"""The fit's mathematics against naive twins."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import linalg, special, stats
+
+from prefbandit import diffusion
+from prefbandit.adaptive.inference.engagement import forecasts
+from prefbandit.adaptive.inference.gaussian import Solver
+from prefbandit.adaptive.inference.hyperparameters import SDS, TIME, Hyperparameters
+from prefbandit.adaptive.inference.sites import Belief, Sites
+from prefbandit.adaptive.inference.tilted import Tilted
+from prefbandit.adaptive.model.data import Record
+from prefbandit.adaptive.model.design import Design
+from prefbandit.adaptive.model.likelihood import Likelihood
+from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.time import Clock
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
+from prefbandit.method import NOTHING, Brief, Observation
+from prefbandit_bench.exact import model
+
+PRIORS = Priors()
+
+
+def random_answers(rng, items, count, people, form):
+    record = Record()
+    for _ in range(count):
+        left, right = rng.choice(items, 2, replace=False).tolist()
+        right = NOTHING if form == "yes_no" else right
+        record.add(Observation(left, right, rng.choice([-1, 1]), 1.5, str(rng.integers(people))))
+    return record.data(count)
+
+
+def dense_priors(basis, data, log_sds):
+    """For each shape, its probability, and the mean and covariance of one long vector.
+
+    That holds each answer's gap and pace in turn, and then the utilities.
+    """
+    count, (utility, reading, linear, level, rest, pace) = len(data), np.exp(log_sds)
+    terms, probabilities = model.terms(PRIORS, basis, data)
+    learned = {None: 1.0, "utility_sd": utility, "reading_sd": reading, "pace_sd": pace}
+    taste = np.zeros((2 * count + basis.items,) * 2)
+    if terms.pop("taste", None):
+        items = np.eye(basis.items + 1, basis.items)
+        of = {group: basis.columns[:, basis.group == group] for group in (LINEAR, SMOOTH, LEVEL)}
+        own = np.hstack([items, of[SMOOTH]]) * rest / np.sqrt(1 + basis.has(SMOOTH))
+        own = np.hstack([own, linear * of[LINEAR], level * of[LEVEL]])
+        gaps = own[data.left] - own[data.right]
+        same = data.respondent[:, None] == data.respondent
+        taste[: 2 * count : 2, : 2 * count : 2] = same * (gaps @ gaps.T)
+    for shape, probability in enumerate(probabilities):
+        mean, covariance = np.zeros(len(taste)), taste.copy()
+        for term in terms.values():
+            rows = np.zeros((len(taste), np.shape(term.gap + term.pace)[1]))
+            rows[: 2 * count : 2], rows[1 : 2 * count : 2] = term.gap, term.pace
+            rows[2 * count :] = term.utility
+            sd = np.broadcast_to(term.sd, len(probabilities))[shape] * learned[term.learned_sd]
+            mean += term.mean * rows.sum(axis=1)
+            covariance += sd**2 * rows @ rows.T
+        yield probability, mean, covariance
+
+
+def dense_posterior(basis, data, log_sds, noise, measured):
+    """The mean, covariance and log evidence, where the sites are noisy measurements."""
+    seen, logs, means, squares = slice(len(measured)), [], [], []
+    for probability, mean, covariance in dense_priors(basis, data, log_sds):
+        spread = covariance[seen, seen] + noise
+        gain = np.linalg.solve(spread, covariance[seen]).T
+        evidence = stats.multivariate_normal(mean[seen], spread).logpdf(measured)
+        logs.append(np.log(probability) + evidence)
+        means.append(mean + gain @ (measured - mean[seen]))
+        squares.append(covariance - gain @ covariance[seen] + np.outer(means[-1], means[-1]))
+    mean, square = (np.average(x, 0, special.softmax(logs)) for x in (means, squares))
+    return mean, square - np.outer(mean, mean), special.logsumexp(logs)
+
+
+@pytest.mark.parametrize("features", [0, 2])
+@pytest.mark.parametrize("form", ["pair", "yes_no"])
+@pytest.mark.parametrize("people", [1, 4])
+def test_the_block_solver_is_one_large_gaussian(rng, people, form, features):
+    items, count = 9, 45
+    brief = Brief(items, rng.normal(size=(items, features)) if features else None, form, 1)
+    basis, data = Basis.of(brief), random_answers(rng, items, count, people, form)
+    hyper = Hyperparameters.before_answers(PRIORS, form)
+    hyper = replace(hyper, values=hyper.values + rng.normal(0, 0.3, len(hyper.values)))
+    roots = rng.normal(0, 0.4, (count, 2, 3))
+    precision, measured = roots @ roots.mT, rng.normal(size=(count, 2))
+    sites = Sites(precision.transpose(1, 2, 0), np.einsum("nij,nj->in", precision, measured))
+    solver = Solver(basis, Design.of(brief, real_sides=True), data, PRIORS)
+    solution = solver.solve(sites, Sites(*np.zeros((2, items + 1))), hyper)
+
+    def naive(log_sds):
+        noise = linalg.block_diag(*np.linalg.inv(precision))
+        return dense_posterior(basis, data, log_sds, noise, measured.ravel())
+
+    def near(expected):
+        # The solver drops shapes of negligible weight.
+        return pytest.approx(expected, abs=1e-3 if features else 1e-6)
+
+    log_sds = hyper.values[SDS]
+    mean, covariance, _ = naive(log_sds)
+    blocks = [covariance[n : n + 2, n : n + 2] for n in range(0, 2 * count, 2)]
+    assert solution.marginals.mean.T.ravel() == near(mean[:-items])
+    assert solution.marginals.covariance.transpose(2, 0, 1) == near(np.array(blocks))
+    assert solution.posterior.utility(np.arange(items)) == near(mean[-items:])
+    assert solution.posterior.variance(np.arange(items)) == near(covariance.diagonal()[-items:])
+    steps = 1e-4 * np.eye(len(log_sds))
+    slopes = [(naive(log_sds + h)[2] - naive(log_sds - h)[2]) / 2e-4 for h in steps]
+    assert solution.sd_derivatives[0] == near(slopes)
+
+
+@pytest.mark.parametrize("earlier", [np.nan, 1.0])
+@pytest.mark.parametrize("choice", [1.0, -1.0])
+@pytest.mark.parametrize("seconds", [0.3, 0.9, 1.7, 4.1, 30.5])
+def test_an_answers_derivatives_match_dense_quadrature(seconds, choice, earlier):
+    clock, slowness = Clock(np.log(1.5), 0.3), 0.1
+    mean, covariance = np.array([0.8, 0.3]), np.array([[1.2, 0.1], [0.1, 0.06]])
+    timing = Hyperparameters.before_answers(PRIORS, "pair").values[TIME]
+    time = np.array(seconds / np.exp(clock.usual + slowness))
+    seen = model.Observed(np.array(choice), np.array(earlier), time, clock.floor, slowness)
+    normals = np.array(np.meshgrid(*[np.linspace(-7, 7, 201)] * 2)).reshape(2, -1)
+    root = np.linalg.cholesky(covariance)
+
+    def tilted_density(timing):
+        gap, pace = mean[:, None] + root @ normals
+        logs = model.log_likelihood(seen, gap, pace, timing, PRIORS.guess_share)
+        return np.exp(logs - 0.5 * np.square(normals).sum(axis=0))
+
+    tilted = Tilted(
+        Likelihood.of(timing, PRIORS),
+        Belief(mean[:, None], covariance[..., None]),
+        np.array([choice]),
+        np.array([earlier]),
+        clock.times(np.array([seconds]), slowness),
+    )
+    slope, curvature = (part[..., 0] for part in tilted.derivatives())
+    # In units in which the cavity is a standard normal. No answer is allowed to widen it.
+    density = tilted_density(timing)
+    removed, axes = np.linalg.eigh(np.eye(2) - np.cov(normals, aweights=density, ddof=0))
+    assert root.T @ slope == pytest.approx(np.average(normals, 1, density), abs=2e-3)
+    assert root.T @ curvature @ root == pytest.approx(axes * removed.clip(0) @ axes.T, abs=5e-3)
+    scores = [
+        np.log(tilted_density(timing + h).sum() / tilted_density(timing - h).sum()) / 2e-5
+        for h in 1e-5 * np.eye(len(timing))
+    ]
+    assert tilted.scores()[:, 0] == pytest.approx(scores, abs=2e-3)
+
+
+def test_forecasts_are_a_kalman_filters(rng):
+    count = 12
+    loadings = rng.normal(size=(count, 4))
+    mean, variance = rng.normal(size=count), rng.uniform(0.1, 1, count)
+    choice = rng.choice([-1.0, 1.0], count)
+    taste, covariance, expected = np.zeros(4), np.eye(4), []
+    for n, row in enumerate(loadings):
+        doubt = row @ covariance @ row
+        expected.append((mean[n] + row @ taste) / np.sqrt(1 + np.pi / 8 * (variance[n] + doubt)))
+        # A choice measures the taste's gap by how far it was from what the crowd's would give.
+        widening = np.sqrt(1 + np.pi / 8 * (variance[n] + row @ row))
+        measured = 4 * widening * ((choice[n] > 0) - special.expit(mean[n] / widening))
+        gain = covariance @ row / (doubt + 4 * widening**2 - row @ row)
+        taste = taste + gain * (measured - row @ taste)
+        covariance = covariance - np.outer(gain, row @ covariance)
+    assert forecasts(loadings @ loadings.T, mean, variance, choice) == pytest.approx(expected)
+
+
+def test_pure_deciding_has_the_diffusions_log_times(rng):
+    gaps = np.array([0.0, 1, 2, 4, 8, 16])
+    logs = np.log(diffusion.simulate(np.tile(gaps / 2, (20_000, 1)), 1.0, rng)[1])
+    time = Likelihood.of(np.array([20.0, -20.0, np.log(0.6), 0, 0, 0, 0]), PRIORS).log_time(gaps)
+    assert time.mean == pytest.approx(logs.mean(axis=0) - logs[:, 0].mean(), abs=0.08)
+    assert time.variance == pytest.approx(logs.var(axis=0), rel=0.2)
