@@ -18,7 +18,7 @@ class Judge:
     def __init__(
         self, data: Data, batches: list[Batch], kinds: Kinds, slowness: Floats, own_sd: float
     ) -> None:
-        self._data, self._batches, self._kinds, self._slowness = data, batches, kinds, slowness
+        self._data, self._batches, self.kinds, self._slowness = data, batches, kinds, slowness
         self._own = self._forecasts(np.zeros((2, len(data))), np.full(OWN_PACE + 1, own_sd**2))
         self.log_likelihood = np.zeros((len(data.names), len(kinds)))
         """(respondents, kinds), as of the last `weigh`."""
@@ -32,9 +32,11 @@ class Judge:
         """
         data, with_crowd = self._data, self._forecasts(crowd_gaps, own_variances)
         own = self._own if data.is_crowd else with_crowd
-        logs, attentive = self._kinds.likelihoods(data.choice, with_crowd, own)
+        logs, attentive = self.kinds.likelihoods(data.choice, with_crowd, own)
         self.log_likelihood = np.add.reduceat(logs, np.flatnonzero(data.position == 0))
-        posterior = self._kinds.posterior(self.log_likelihood, self._slowness)
+        if data.is_crowd:
+            self.kinds.learn_shares(self.log_likelihood, self._slowness)
+        posterior = self.kinds.posterior(self.log_likelihood, self._slowness)
         weight: Floats = np.vecdot(posterior[data.respondent], attentive)
         return weight
 

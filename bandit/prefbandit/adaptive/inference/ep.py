@@ -34,7 +34,6 @@ from prefbandit.adaptive.model.utility import LEVEL, LINEAR, Basis, crowd_scale
 from prefbandit.arrays import Floats
 from prefbandit.method import Brief
 
-_DAMPING = 0.8
 _HALVINGS = 12
 _CHUNK = 2_048
 _ENOUGH_FOR_HYPERPARAMETERS = 30_000
@@ -83,6 +82,7 @@ class Approximation:
     paces: Floats
     """(2, respondents): the mean and variance of each one's own pace."""
     slowness: Floats
+    kinds: Kinds
     kind_likelihood: Floats
     """(respondents, kinds) logs."""
     sweeps: int
@@ -143,7 +143,7 @@ class _Propagation:
         self._clock, self._slowness = Clock.of(data)
         self._times = self._clock.times(data.seconds, self._slowness[data.respondent])
         self._sides = np.stack([data.left, data.right]) % (model.brief.size + 1)
-        kinds, own_sd = Kinds(model.priors, real_sides), model.priors.own_taste_sd
+        kinds, own_sd = Kinds(model.priors, real_sides, self._slowness), model.priors.own_taste_sd
         self._judge = Judge(data, self._solver.batches, kinds, self._slowness, own_sd)
 
     def run(self, effort: Effort, learns: bool) -> Approximation:
@@ -190,6 +190,7 @@ class _Propagation:
             sweep.crowd_gaps,
             solution.paces,
             self._slowness,
+            self._judge.kinds,
             self._judge.log_likelihood,
             sweeps,
             bool(converged),

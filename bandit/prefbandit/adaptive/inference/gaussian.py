@@ -67,6 +67,8 @@ class Solver:
             (np.ones(len(slots)), (slots, np.arange(len(slots)))), (layout.size + 1, len(slots))
         )
         shapes = np.array(priors.shapes if basis.has(LINEAR) else [Shape(0, 0, 1, 1)], dtype=float)
+        utilities = np.r_[np.flatnonzero(basis.group != LEVEL), layout.residuals]
+        self._groups = {UTILITY: utilities, READING: np.r_[layout.readings]}
         self._shares, self._log_prior = shapes[:, :3], np.log(shapes[:, 3])
 
     def solve(self, sites: Sites, outer: Sites, hyper: Hyperparameters) -> Solution:
@@ -138,13 +140,12 @@ class Solver:
         weights /= weights.sum()
 
         means, covariance, derivatives = np.zeros_like(sds), 0 * identity, np.zeros((2, 6))
-        groups = {UTILITY: self._utility_slots(), READING: np.r_[layout.readings]}
         for shape in np.flatnonzero(weights):
             sd, root, weight = sds[shape], roots[shape], weights[shape]
             mean, scaled = halves[shape] @ root, root.T @ root
             means[shape] = sd * mean
             covariance += weight * sd[:, None] * scaled * sd
-            for name, slots in groups.items():
+            for name, slots in self._groups.items():
                 derivatives[:, name] += weight * sd_derivatives(
                     mean[slots], scaled[slots][:, slots]
                 )
@@ -171,9 +172,6 @@ class Solver:
         sds[:, layout.residuals] = by_part[:, 2:]
         sds[:, layout.readings] = np.sqrt(hyper.variances[READING])
         return mean, sds
-
-    def _utility_slots(self) -> Floats:
-        return np.r_[np.flatnonzero(self.layout.basis.group != LEVEL), self.layout.residuals]
 
     def _fill(
         self,

@@ -16,7 +16,7 @@ from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING
 
 CORE_RESIDUALS = 512
-CORE_READINGS = 96
+CORE_READINGS = 64
 
 
 class Layout:

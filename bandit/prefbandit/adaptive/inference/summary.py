@@ -8,7 +8,6 @@ from prefbandit.adaptive.inference.ep import Approximation, Model
 from prefbandit.adaptive.inference.hyperparameters import READING, UTILITY
 from prefbandit.adaptive.inference.links import Links
 from prefbandit.adaptive.model.design import EFFECTS
-from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.utility import LINEAR
 from prefbandit.arrays import Bools, Floats, Ints
 from prefbandit.method import Errors, Estimate
@@ -65,7 +64,7 @@ class Summary:
         if model.basis.to_weights is not None:
             coefficients = fit.posterior.mean[np.flatnonzero(model.basis.group == LINEAR)]
             weights = fit.crowd_scale * model.basis.to_weights @ coefficients
-        kinds = Kinds(model.priors, fit.real_sides)
+        kinds = fit.kinds
         engagement = kinds.engagement(kinds.posterior(fit.kind_likelihood, fit.slowness))
         return Estimate(
             self.order,

@@ -15,7 +15,7 @@ from prefbandit.adaptive.inference.sites import (
     clip_eigenvalues,
     product,
 )
-from prefbandit.adaptive.model.likelihood import RECALL_WIDTH, Likelihood, choice_probability
+from prefbandit.adaptive.model.likelihood import Likelihood, choice_probability, recall_width
 from prefbandit.adaptive.model.time import Times, logistic_density
 from prefbandit.arrays import Floats
 
@@ -49,7 +49,11 @@ class Tilted:
         self._pace_sd = np.sqrt(pace_variance)
 
         gap = cavities.mean[0][:, None] + self._gap_sd[:, None] * _NODES
-        chosen = choice_probability(gap, choice)
+        # An answer is decided or recalled. All terms are relative to the chance of the first.
+        self._recall_rate = likelihood.recall_rate * (np.abs(earlier) == 1)
+        recall_odds = (earlier == choice) * self._recall_rate / (1 - self._recall_rate)
+        unhurried = (1 - likelihood.instant_share) * recall_odds
+        chosen = choice_probability(gap, choice) + unhurried[:, None]
         self._time = time = likelihood.log_time(gap)
         error = (times.log - cavities.mean[1])[:, None] - self._pace_slope[:, None] * _NODES
         error -= time.mean
@@ -57,6 +61,7 @@ class Tilted:
         in_mean = error * precision
         # The floor keeps far tails out of the subnormal numbers, which are slow.
         density = np.exp(np.maximum(-0.5 * error * in_mean, -100.0)) * np.sqrt(precision)
+        of_time = density @ _WEIGHTS
         density *= chosen
         usual_rate = 1 - likelihood.quick_rate - likelihood.slow_rate
         scale = usual_rate / math.sqrt(2 * math.pi) * times.stretch * times.known
@@ -66,15 +71,17 @@ class Tilted:
         choice_alone = quick - guess + slow + usual_rate * (1 - times.known)
         of_choice = (chosen @ _HERMITE).T
         moments = scale * (density @ _HERMITE).T + choice_alone * of_choice
-        # An answer is recalled, or else decided, and only a decided one depends on the gap.
-        self._recall_rate = likelihood.recall_rate * (np.abs(earlier) == 1)
         self._from_recall = times.relative - likelihood.recall_time
-        of_recall = logistic_density(self._from_recall, RECALL_WIDTH) ** times.known
-        recalled = of_recall * (earlier == choice) * self._recall_rate / (1 - self._recall_rate)
-        total = moments[0] + 0.5 * guess + recalled
-        self._recalled = recalled / total
+        self._recall_width = recall_width(times.rounding)
+        of_recall = logistic_density(self._from_recall, self._recall_width) ** times.known
+        instant = of_recall * (recall_odds - unhurried)
+        total = moments[0] + guess * (0.5 + unhurried) + instant
+        self._instant = instant / total
+        self._recalled = (instant + unhurried * (scale * of_time + choice_alone + guess)) / total
         self._moments, self._scale = moments / total, scale / total
-        self._lapses = np.array([(quick - guess) * of_choice[0] + guess / 2, slow * of_choice[0]])
+        self._lapses = np.array(
+            [(quick - guess) * of_choice[0] + guess * (0.5 + unhurried), slow * of_choice[0]]
+        )
         self._lapses /= total
         self._in_mean = density * in_mean
         self._in_variance = self._in_mean * in_mean - density * precision
@@ -108,7 +115,7 @@ class Tilted:
             0.5 * (in_deciding @ _WEIGHTS),
         ]
         rates = np.array([[likelihood.quick_rate], [likelihood.slow_rate]])
-        of_lapses = (self._lapses - rates * (1 - self._recalled)) * self._known
-        later = np.tanh(self._from_recall / (2 * RECALL_WIDTH)) / RECALL_WIDTH
-        of_recall = [self._recalled - self._recall_rate, self._recalled * later * self._known]
+        of_lapses = (self._lapses - rates * (1 - self._instant)) * self._known
+        later = np.tanh(self._from_recall / (2 * self._recall_width)) / self._recall_width
+        of_recall = [self._recalled - self._recall_rate, self._instant * later * self._known]
         return np.vstack([of_time * self._scale, of_lapses, of_recall])

@@ -18,7 +18,6 @@ from prefbandit.adaptive.inference.sites import Belief, matching_gap_sites
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, PACE, Design
-from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.time import slowness_of
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief
@@ -69,7 +68,7 @@ class Tracker:
     def __init__(self, model: Model, fit: Approximation) -> None:
         brief, posterior, layout = model.brief, fit.posterior, fit.posterior.layout
         self.items, self.winners = _items_to_track(brief, fit)
-        listed = np.append(self.items, NOTHING)
+        self.listed = listed = np.append(self.items, NOTHING)
         self.places = np.full(brief.size + 1, -1)
         """Each item's place among `items`, or −1. Nothing comes after them."""
         self.places[listed] = np.arange(len(listed))
@@ -84,7 +83,7 @@ class Tracker:
         """The mean utility of all the items, as of the fit."""
         self.likelihood, self.clock, self.scale = fit.hyper.likelihood, fit.clock, fit.crowd_scale
         # Whatever the answers so far suggest, a study's sides are real.
-        self.design, self.kinds = Design.of(brief, True), Kinds(model.priors, True)
+        self.design, self.kinds = Design.of(brief, True), fit.kinds
         self.is_crowd = fit.data.is_crowd
         self.weighs = model.weigh_engagement and self.is_crowd
         self._members: dict[str, Member] = {}

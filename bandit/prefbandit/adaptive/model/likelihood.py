@@ -20,8 +20,7 @@ from prefbandit.arrays import Floats
 # and a variance in proportion to g(d).
 _KNEE = 7.0
 _LEAST_SCATTER = 0.1**2
-RECALL_WIDTH = 0.17
-"""Of the logistic distribution of a recalled answer's log time, whose sd is then 0.3."""
+_RECALL_SCATTER = 0.3**2
 
 TIME_PARAMETERS = (
     "deciding_share",
@@ -65,6 +64,7 @@ class Likelihood:
     slow_rate: float
     recall_rate: float
     recall_time: float
+    instant_share: float
     guess_share: float
 
     @classmethod
@@ -74,7 +74,8 @@ class Likelihood:
         total = 1 + quick + slow
         share, recall = expit(parameters[[0, 5]]).tolist()
         rates = quick / total, slow / total, recall
-        return cls(share, unrelated, deciding, *rates, float(parameters[6]), priors.guess_share)
+        fixed = priors.instant_share, priors.guess_share
+        return cls(share, unrelated, deciding, *rates, float(parameters[6]), *fixed)
 
     def log_time(self, gap: Floats) -> LogTime:
         fall = 1 / np.sqrt(1 + gap * gap * (1 / _KNEE))
@@ -90,6 +91,11 @@ class Likelihood:
         widening = time.of_deciding * (3 - 2 * time.part) * rate / time.variance
         in_choice = expit(gap) * expit(-gap)
         return Information(in_choice, 0.5 * widening**2, -time.part * rate, 1 / time.variance)
+
+
+def recall_width(rounding: Floats) -> Floats:
+    """Of the logistic distribution of a recalled answer's log time, given the clock's variance."""
+    return np.sqrt(3 * (_RECALL_SCATTER + rounding)) / np.pi
 
 
 def choice_probability(gap: Floats, choice: Floats) -> Floats:

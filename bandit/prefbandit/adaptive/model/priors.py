@@ -66,7 +66,7 @@ class Priors:
 
     side: Normal = Normal(0.0, 0.25)
     """A lean to the left. One wikisurvey has 53% left, which is 0.12."""
-    carry_over: Normal = Normal(0.75, 1.5)
+    carry_over: Normal = Normal(0.9, 1.2)
     """Towards one's last answer to the same question. It is 0.87 in Folke et al. (2016)."""
 
     # Effects on the log of the time.
@@ -93,10 +93,12 @@ class Priors:
     quick_lapses: Normal = Normal(log(0.03), 0.8)
     slow_lapses: Normal = Normal(log(0.02), 0.8)
     """The log odds of an answer that is too quick, or too slow, for its time to say anything."""
-    recall: Normal = Normal(log(0.1), 1.2)
+    recall: Normal = Normal(log(0.2), 1.2)
     """The log odds that a repeated question gets its last answer from memory, with no deciding."""
     recall_time: Normal = Normal(-0.3, 0.4)
-    """The log of the time that this takes, over the respondent's usual time."""
+    """The log of the time that an instant recall takes, over the respondent's usual time."""
+    instant_share: float = 0.5
+    """Of recalled answers, those that take that time. The others take as long as deciding would."""
     guess_share: float = 0.6
     """Of the quick lapses, those whose choice is a coin toss. Close choices can't reveal it."""
 
@@ -113,8 +115,13 @@ class Priors:
         Kind("crowd", 1.0, 0.97, 0.01),
         Kind("crowd", 1.0, 0.03, 0.01),
     )
-    """These shares are not learned: where items are close, an honest crowd looks like a blind one,
-    and only a respondent's own answers should count against them."""
+    """Most people look, and most of those roughly share the crowd's taste."""
+    kinds_weight: tuple[float, float] = (5.0, 0.15)
+    """The prior on those shares is worth this many respondents, plus this share of the crowd.
+
+    Where items are close, an honest crowd looks much like a blind one. Growing with the crowd, the
+    prior yields to clear evidence on each of some people, and not to faint evidence on thousands.
+    """
     own_taste_sd: float = 2.0
     """Of the utilities of someone whose taste has nothing to do with the crowd's."""
     hasty_share: float = 0.5

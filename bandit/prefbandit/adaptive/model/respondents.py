@@ -5,7 +5,6 @@ follows none, so the kinds differ in how well they forecast a respondent's choic
 """
 
 import numpy as np
-from scipy.special import softmax
 
 from prefbandit.adaptive.model.priors import Priors
 from prefbandit.adaptive.model.time import logistic_density
@@ -16,19 +15,27 @@ _SLIPS = 0.01
 """Even the clearest choice goes the other way this often."""
 
 # Respondents' slowness is logistic about 0, and that of the hasty about a third of the time.
-_SLOWNESS_WIDTH = 0.3
+_LEAST_SLOWNESS_WIDTH = 0.2
 _HASTY_SLOWNESS = -1.2
+_SHARE_ITERATIONS = 12
 
 
 class Kinds:
-    def __init__(self, priors: Priors, real_sides: bool) -> None:
-        """Without `real_sides`, nobody can be seen to keep to one side."""
+    def __init__(self, priors: Priors, real_sides: bool, slowness: Floats) -> None:
+        """Args:
+        priors: The kinds, and how common they are.
+        real_sides: Without them, nobody can be seen to keep to one side.
+        slowness: (respondents,) whose spread says how unusual a quick respondent is.
+        """
         kinds = sorted(priors.kinds, key=lambda kind: -kind.blind)
         self._taste = np.array([_TASTES.index(kind.taste) for kind in kinds])
-        self._blind, left, probability = np.array([kind[1:] for kind in kinds]).T
+        self._blind, left, self._prior = np.array([kind[1:] for kind in kinds]).T
         self._lean = (left - 0.5) * real_sides
-        self._log_prior = np.log(probability)
-        self._hasty_share = priors.hasty_share * self._blind
+        self._hasty_share, self._weight = priors.hasty_share * self._blind, priors.kinds_weight
+        # Half of a logistic distribution lies within log 3 widths of its centre.
+        width = float(np.median(np.abs(slowness))) / np.log(3) if len(slowness) else 0.0
+        self._width = max(width, _LEAST_SLOWNESS_WIDTH)
+        self.shares = self._prior
 
     def __len__(self) -> int:
         return len(self._blind)
@@ -52,12 +59,26 @@ class Kinds:
 
     def posterior(self, log_likelihood: Floats, slowness: Floats) -> Floats:
         """(respondents, kinds) probabilities, from sums of `likelihoods` and from speed."""
+        odds = self._evidence(log_likelihood, slowness) * self.shares
+        posterior: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return posterior
+
+    def learn_shares(self, log_likelihood: Floats, slowness: Floats) -> None:
+        """Moves `shares` towards their posterior mode, by expectation maximisation."""
+        evidence, people = self._evidence(log_likelihood, slowness), len(slowness)
+        weight = self._weight[0] + self._weight[1] * people
+        for _ in range(_SHARE_ITERATIONS):
+            counts = self.shares * (1 / (evidence @ self.shares) @ evidence)
+            self.shares = (counts + weight * self._prior) / (people + weight)
+
+    def _evidence(self, log_likelihood: Floats, slowness: Floats) -> Floats:
         hasty, usual = (
-            logistic_density(slowness[:, None] - centre, _SLOWNESS_WIDTH)
+            logistic_density(slowness[:, None] - centre, self._width)
             for centre in (_HASTY_SLOWNESS, 0.0)
         )
-        of_speed = np.log1p(self._hasty_share * (hasty / usual - 1))
-        return softmax(self._log_prior + log_likelihood + of_speed, axis=1)
+        of_choices = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
+        evidence: Floats = of_choices * (1 + self._hasty_share * (hasty / usual - 1))
+        return evidence
 
     def engagement(self, posterior: Floats) -> Floats:
         """(respondents, 3): the share of attentive answers, and the ends of its 95% interval."""

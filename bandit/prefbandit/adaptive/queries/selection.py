@@ -9,7 +9,7 @@ from scipy.special import expit
 from prefbandit.adaptive.inference.sites import IDENTITY, inverse, product
 from prefbandit.adaptive.inference.tracker import Tracker, doubt, winners_among
 from prefbandit.adaptive.model.data import Record
-from prefbandit.adaptive.model.design import GAP_ENTRIES, SIDE
+from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, SIDE
 from prefbandit.adaptive.queries.exposure import Exposure
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief, Pair, Turn
@@ -19,6 +19,7 @@ from prefbandit.method import NOTHING, Brief, Pair, Turn
 _RIVALS = 24
 _CANDIDATES = 32
 _DRAWN = 8
+_FINALISTS = 48
 
 # Three equally likely values with the mean and variance of a standard normal.
 _SPREAD = np.sqrt(1.5) * np.array([[-1.0], [0.0], [1.0]])
@@ -41,28 +42,40 @@ class Selector(NamedTuple):
     def choose(self, turn: Turn, most_repeats: float) -> Pair:
         """The next question, which the respondent has had fewer than `most_repeats` times."""
         tracker, name = self.tracker, turn.respondent
-        worth = self.exposure.worth(np.append(tracker.items, NOTHING))
+        worth = self.exposure.worth(tracker.listed)
         stakes = self._stakes(turn.rng, worth)
         pool = self._pool(stakes, turn.rng)
-        items = np.append(tracker.items, NOTHING)[pool]
+        items, view = tracker.listed[pool], tracker.view(name, tracker.terms_of(pool))
         first, second = _queries(self.brief.form, len(pool) - 1)
-        left, right = items[first], items[second]
-        rows = self._rows(name, items, left, right)
-        view = tracker.view(name, tracker.terms_of(pool))
-        mean, covariance = rows @ view.mean, _quadratic(rows, view.covariance)
-        pairs = list(zip(left.tolist(), right.tolist(), strict=True))
+        pairs = list(zip(items[first].tolist(), items[second].tolist(), strict=True))
         had, skipped = self.exposure.counts(name, pairs)
+        # The jitter breaks ties, which would otherwise go to the first ids.
+        appeal = (1 + 1e-3 * turn.rng.random(len(pairs))) / (1 + skipped) ** 2
+        appeal *= worth[pool[first]] * worth[pool[second]] + 1e-6
+        appeal *= had < max(most_repeats, had.min() + 1)
+        if self.brief.form == "pair":
+            # A new pair is less tiresome, and does not lean on how well memory is modelled.
+            appeal /= np.sqrt(1 + had)
+
+        # Queries are first judged by their utilities alone, and the best of them by everything.
+        sides = len(EFFECTS) + first, len(EFFECTS) + second
+        gap = view.mean[sides[0]] - view.mean[sides[1]]
+        variance = _gap_variance(view.covariance, *sides)
         if self._is_check_due(name):
-            score = self._clarity(name, left, mean[0], covariance[0, 0]) * 0.8**had
-        else:
-            effect = view.with_shared[:, tracker.utilities] @ stakes
-            score = self._gain_per_second(mean, covariance, _quadratic(rows, effect @ effect.T))
-        # The floor lets even a query worth next to nothing take a turn when enough hold the best,
-        # and the jitter breaks ties, which would otherwise go to the first ids.
-        score = (score / (score.max() + 1e-300) + 0.01) * (1 + 1e-3 * turn.rng.random(len(score)))
-        score *= (worth[pool[first]] * worth[pool[second]] + 1e-6) / (1 + skipped) ** 2
-        score *= had < max(most_repeats, had.min() + 1)
-        return _best_allowed(score, pairs, turn)
+            return _best_allowed(
+                self._clarity(name, items[first], gap, variance), appeal, pairs, turn
+            )
+        effect = view.with_shared[:, tracker.utilities] @ stakes
+        at_stake, best = effect @ effect.T, np.arange(len(pairs))
+        if len(pairs) > _FINALISTS:
+            noise = 4 + gap * gap / (1 + 0.5 * variance)
+            rough = appeal * _gap_variance(at_stake, *sides) / (variance + noise)
+            best = np.argpartition(-rough, _FINALISTS)[:_FINALISTS]
+        rows = self._rows(name, items, items[first[best]], items[second[best]])
+        gain = self._gain_per_second(
+            rows @ view.mean, _quadratic(rows, view.covariance), _quadratic(rows, at_stake)
+        )
+        return _best_allowed(gain, appeal[best], [pairs[query] for query in best.tolist()], turn)
 
     def _rows(self, name: str, items: Ints, left: Ints, right: Ints) -> Floats:
         """(2, queries, terms): each query's gap and pace, in the terms of these items."""
@@ -70,7 +83,7 @@ class Selector(NamedTuple):
         places[items] = np.arange(len(items))
         questions = self.record.questions(name, left, right)
         terms, weights = self.tracker.design.entries(questions, places, len(items))
-        rows = np.zeros((2, len(left), len(self.tracker.terms_of(items))))
+        rows = np.zeros((2, len(left), len(EFFECTS) + 2 * len(items)))
         predictor = (np.arange(terms.shape[1]) >= GAP_ENTRIES).astype(np.intp)
         rows[predictor, np.arange(len(left))[:, None], terms] = weights
         # The study has yet to draw the sides.
@@ -119,10 +132,7 @@ class Selector(NamedTuple):
         if top != "all":
             winners = winners_among(mean, rivals, tracker.winners)
             upper, lower = (order[side] for side in _winner_and_loser(winners, len(order)))
-        diagonal = covariance.diagonal()
-        variance = np.maximum(
-            diagonal[upper] + diagonal[lower] - 2 * covariance[upper, lower], 1e-12
-        )
+        variance = _gap_variance(covariance, upper, lower)
         z_squared = (mean[upper] - mean[lower]) ** 2 / variance
         weight = np.exp(0.25 * (z_squared.min() - z_squared)) / np.sqrt(variance)
         stakes, columns = np.zeros((len(mean), len(upper))), np.arange(len(upper))
@@ -160,8 +170,10 @@ class Selector(NamedTuple):
         return expit(-lean * self.tracker.mean[self.tracker.utilities][self.tracker.places[left]])
 
 
-def _best_allowed(score: Floats, pairs: list[Pair], turn: Turn) -> Pair:
+def _best_allowed(gain: Floats, appeal: Floats, pairs: list[Pair], turn: Turn) -> Pair:
     """Not the respondent's last query, and less readily one that others hold."""
+    # The floor lets even a query worth next to nothing take a turn when enough hold the best.
+    score = appeal * (gain / (gain.max() + 1e-300) + 0.01)
     chosen, best = pairs[int(score.argmax())], 0.0
     while score[query := int(score.argmax())] > best:
         value = score[query] / (1 + turn.held.get(pairs[query], 0)) ** 2
@@ -169,6 +181,11 @@ def _best_allowed(score: Floats, pairs: list[Pair], turn: Turn) -> Pair:
             chosen, best = pairs[query], value
         score[query] = 0.0
     return chosen
+
+
+def _gap_variance(covariance: Floats, first: Ints, second: Ints) -> Floats:
+    diagonal = covariance.diagonal()
+    return np.maximum(diagonal[first] + diagonal[second] - 2 * covariance[first, second], 1e-12)
 
 
 def _quadratic(rows: Floats, matrix: Floats) -> Floats:
