@@ -87,7 +87,7 @@ def simulate(case: Case, rng: Generator) -> Simulated:
     carry_over = coefficients[joint.names == "carry_over"].item()
 
     choice, gap, lapse = _choices(
-        questions, joint.gap @ coefficients, carry_over, timing, priors.guess_share, rng
+        questions, joint.gap @ coefficients, carry_over, timing, priors, rng
     )
     mean, variance = model.log_time(timing, gap)
     above = np.exp(rng.normal(joint.pace @ coefficients + mean, np.sqrt(variance)))
@@ -108,7 +108,7 @@ def _choices(
     fresh_gap: Floats,
     carry_over: float,
     timing: Floats,
-    guess_share: float,
+    priors: Priors,
     rng: Generator,
 ) -> tuple[Floats, Floats, Floats]:
     """Each choice, its gap, and the log of its time over the usual one (NaN if it is decided)."""
@@ -121,13 +121,15 @@ def _choices(
         earlier = flip * last.get(question, 0.0)
         gap[n] += carry_over * earlier
         p_left, kind = expit(gap[n]), rng.random()
-        if earlier and rng.random() < recall:
-            p_left, lapse[n] = earlier > 0, rng.logistic(timing[6], model.RECALL_WIDTH)
-        elif kind < quick:
-            p_left = 0.5 if rng.random() < guess_share else p_left
+        if kind < quick:
+            p_left = 0.5 if rng.random() < priors.guess_share else p_left
             lapse[n] = rng.logistic(model.QUICK_CENTRE, model.QUICK_WIDTH)
         elif kind < quick + slow:
             lapse[n] = rng.logistic(model.SLOW_CENTRE, model.SLOW_WIDTH)
+        if earlier and rng.random() < recall:
+            p_left = earlier > 0
+            if rng.random() < priors.instant_share:
+                lapse[n] = rng.logistic(timing[6], model.RECALL_WIDTH)
         choice[n] = 1 if rng.random() < p_left else -1
         last[question] = flip * choice[n]
     return choice, gap, lapse

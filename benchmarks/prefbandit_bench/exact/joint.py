@@ -62,7 +62,7 @@ class Joint:
             coefficients @ self.gap.T + _NUDGES[0],
             coefficients @ self.pace.T + _NUDGES[1],
             timing[:, None, None, None] + _NUDGES[2:],
-            self._priors.guess_share,
+            self._priors,
         )
         by_shape = np.log(self.shape_prior) + logs[0].sum(axis=1)
         total = np.logaddexp.reduce(by_shape)
@@ -103,6 +103,6 @@ class Joint:
     def _by_shape(self, position: Floats) -> Floats:
         timing, coefficients = self.values(position)
         gap, pace = coefficients @ self.gap.T, coefficients @ self.pace.T
-        logs = model.log_likelihood(self._observed, gap, pace, timing, self._priors.guess_share)
+        logs = model.log_likelihood(self._observed, gap, pace, timing, self._priors)
         by_shape: Floats = np.log(self.shape_prior) + logs.sum(axis=1)
         return by_shape

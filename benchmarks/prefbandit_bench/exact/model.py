@@ -29,7 +29,7 @@ TIMING = (
 # Logistic distributions of the log of a time over the respondent's usual one.
 QUICK_CENTRE, QUICK_WIDTH = -1.0, 0.5
 SLOW_CENTRE, SLOW_WIDTH = 1.5, 0.7
-RECALL_WIDTH = 0.17
+RECALL_WIDTH = 0.3 * np.sqrt(3) / np.pi
 
 
 class Term(NamedTuple):
@@ -110,13 +110,13 @@ def log_time(timing: Floats, gap: Floats) -> tuple[Floats, Floats]:
 
 
 def rates(timing: Floats) -> tuple[Floats, Floats, Floats]:
-    """Of quick and slow lapses among answers that are not recalled; of recall among repeats."""
+    """Of quick and slow lapses, and of recall among repeats."""
     quick, slow = np.exp(timing[3]), np.exp(timing[4])
     return quick / (1 + quick + slow), slow / (1 + quick + slow), expit(timing[5])
 
 
 def log_likelihood(
-    seen: Observed, gap: Floats, pace: Floats, timing: Floats, guess_share: float
+    seen: Observed, gap: Floats, pace: Floats, timing: Floats, priors: Priors
 ) -> Floats:
     """The log density of each answer's choice and log time. The arguments broadcast."""
     chosen, whole = 1 / (1 + np.exp(-seen.choice * gap)), np.log(seen.time)
@@ -126,15 +126,16 @@ def log_likelihood(
     jacobian = (seen.time > seen.floor) * seen.time / above
     normal = np.exp(-0.5 * error**2 / variance) / np.sqrt(2 * np.pi * variance)
 
-    decided = chosen * normal * jacobian
-    in_haste = guess_share / 2 + (1 - guess_share) * chosen
-    hurried = in_haste * _logistic(whole, QUICK_CENTRE, QUICK_WIDTH)
-    interrupted = chosen * _logistic(whole, SLOW_CENTRE, SLOW_WIDTH)
-    recalled = (seen.choice == seen.earlier) * _logistic(whole, timing[6], RECALL_WIDTH)
-
     quick, slow, recall = rates(timing)
+    deciding = (1 - quick - slow) * normal * jacobian
+    hurried = quick * _logistic(whole, QUICK_CENTRE, QUICK_WIDTH)
+    any_time = deciding + hurried + slow * _logistic(whole, SLOW_CENTRE, SLOW_WIDTH)
+    guessed = priors.guess_share * hurried
+    afresh = chosen * (any_time - guessed) + guessed / 2
+
+    instant = priors.instant_share * _logistic(whole, timing[6], RECALL_WIDTH)
+    recalled = (seen.choice == seen.earlier) * (instant + (1 - priors.instant_share) * any_time)
     recall = recall * ~np.isnan(seen.earlier)
-    afresh = (1 - quick - slow) * decided + quick * hurried + slow * interrupted
     logs: Floats = np.log(recall * recalled + (1 - recall) * afresh)
     return logs
 

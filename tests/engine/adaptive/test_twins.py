@@ -125,7 +125,7 @@ def test_an_answers_derivatives_match_dense_quadrature(seconds, choice, earlier)
 
     def tilted_density(timing):
         gap, pace = mean[:, None] + root @ normals
-        logs = model.log_likelihood(seen, gap, pace, timing, PRIORS.guess_share)
+        logs = model.log_likelihood(seen, gap, pace, timing, PRIORS)
         return np.exp(logs - 0.5 * np.square(normals).sum(axis=0))
 
     tilted = Tilted(
