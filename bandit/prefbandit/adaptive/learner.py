@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from prefbandit.adaptive.inference.chances import Chances, chances, draw
-from prefbandit.adaptive.inference.ep import ROUGH, Model, approximate
+from prefbandit.adaptive.inference.fit import ROUGH, approximate
 from prefbandit.adaptive.inference.summary import Summary
 from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS, Tracker
 from prefbandit.adaptive.model.data import Data, Record
-from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.priors import Model, Priors
 from prefbandit.adaptive.queries import stopping
 from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure
 from prefbandit.adaptive.queries.selection import Selector
@@ -87,12 +87,14 @@ class _AdaptiveLearner(Learner):
         self._confidence = method.limits_for(brief, given).confidence
         self._has_no_limits = given.none_given
         self._model = Model(brief, method.priors, method.weigh_engagement)
-        self._record, self._exposure = Record(), Exposure(brief)
-        self._fit_due = self._tracked = self._total_when_asked = 0
+        self._record, self._exposed = Record(), Exposure(brief)
+        self._unexposed: list[Observation] = []
+        self._fit_due = self._tracked = self._total = self._total_when_asked = 0
         self._tracker: Tracker | None = None
 
     def observe(self, observation: Observation) -> None:
-        self._exposure.add(observation)
+        self._unexposed.append(observation)
+        self._total += 1
         if observation.choice is None:
             return
         if observation.choice == 0 or not self._method.use_times:
@@ -103,7 +105,7 @@ class _AdaptiveLearner(Learner):
             self._fit_due, self._tracker = len(self._record), None
 
     def note_asked(self) -> None:
-        self._total_when_asked = self._exposure.total
+        self._total_when_asked = self._total
 
     def propose(self, turn: Turn) -> Proposal:
         method, exposure = self._method, self._exposure
@@ -137,6 +139,14 @@ class _AdaptiveLearner(Learner):
         return self._verdict(*self._run(partial(_chances, self._model, data, answerable)))
 
     @property
+    def _exposure(self) -> Exposure:
+        """Brought up to date only when it is needed, which it never is for a plain fit."""
+        for observation in self._unexposed:
+            self._exposed.add(observation)
+        self._unexposed.clear()
+        return self._exposed
+
+    @property
     def _is_crowd(self) -> bool:
         return len(self._record.histories) > 1
 
@@ -144,7 +154,7 @@ class _AdaptiveLearner(Learner):
     def _tolerated_shortfall(self) -> float:
         if not self._has_no_limits:
             return -math.inf
-        return stopping.tolerated_shortfall(self._brief, self._exposure, self._is_crowd)
+        return stopping.tolerated_shortfall(self._brief, self._total, self._is_crowd)
 
     def _verdict(
         self, of_all: Chances, of_answerable: Chances, margin: float = 1
@@ -174,7 +184,7 @@ class _AdaptiveLearner(Learner):
     def _is_check_due(self) -> bool:
         now, then = (
             int(math.log(count + 1, _CHECK_GROWTH))
-            for count in (self._exposure.total, self._total_when_asked)
+            for count in (self._total, self._total_when_asked)
         )
         return self._confidence is not None and (now > then or self._tolerated_shortfall > 1)
 

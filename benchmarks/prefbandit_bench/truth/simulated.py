@@ -12,9 +12,20 @@ from numpy.random import Generator
 from prefbandit import Adaptive, fit
 from prefbandit.arrays import Floats
 from prefbandit.settings import Form, Top
-from prefbandit.simulation import Habits, Habitual, Interview, Person, Problem, crowd, poll
+from prefbandit.simulation import (
+    BLIND,
+    Habits,
+    Habitual,
+    Interview,
+    Person,
+    Problem,
+    crowd,
+    mixed_kinds,
+    poll,
+)
 from prefbandit.simulation.problems import feature_table, numbered_items
 from prefbandit_bench.baselines import RandomSurvey
+from prefbandit_bench.blind import auc
 from prefbandit_bench.tasks import Row, study_seed
 from prefbandit_bench.truth.measures import HONESTY, SHORTFALL, Case, judged, mean, median, most
 
@@ -115,6 +126,21 @@ def _crowd(method: Adaptive, rng: Generator, tied: bool = False, top: Top = 1) -
     }
 
 
+def _blind(method: Adaptive, rng: Generator, answers: int = 30) -> Row:
+    """Of 20 people who are asked about 30 items, six are blind and four are quick but honest."""
+    problem = in_logits(rng.normal(0, 1.5, 30), rng)
+    people = crowd(problem, mixed_kinds(20, rng, blind=0.3, quick=0.2), rng, taste=0.5)
+    study = problem.study(method=method, max_answers=20 * answers, seed=study_seed(rng))
+    poll(study, people, answers)
+    engagement = study.result().respondents["engagement"]
+    is_blind = engagement.index.isin([person.name for person in people if person.kind in BLIND])
+    return {
+        "auc": auc(engagement[~is_blind].tolist(), engagement[is_blind].tolist()),
+        "caught": (engagement[is_blind] < 0.5).mean(),
+        "wronged": (engagement[~is_blind] < 0.5).mean(),
+    }
+
+
 def _no_limits(
     method: Adaptive, rng: Generator, form: Form = "pair", tied: int = 1, top: Top = 1
 ) -> Row:
@@ -132,6 +158,11 @@ _REPEATS = {"most repeats of a question": most("repeats")}
 _EFFORT = {"median answers": median("answers"), "most answers": most("answers"), **_REPEATS}
 _SKIPS = {"share of queries": mean("share"), "noted": mean("noted"), "answers": median("answers")}
 _CROWD = {"ends": mean("ended"), "median people": median("people"), **_REPEATS, **SHORTFALL}
+_BLIND = {
+    "AUC": mean("auc"),
+    "blind caught": mean("caught"),
+    "honest called blind": mean("wronged"),
+}
 _QUICK_RECALL = Habits(repeats=0.7, recall_seconds=0.7)
 _EVERYTHING = Habits(repeats=0.3, carry_over=0.9, lean=0.5, practice=-0.3, first_sight_seconds=0.5)
 
@@ -161,6 +192,7 @@ CASES = {
     "crowd": Case(_crowd, _CROWD, 30),
     "crowd-tied": Case(partial(_crowd, tied=True), _CROWD, 20),
     "crowd-tied-all": Case(partial(_crowd, tied=True, top="all"), _CROWD, 10),
+    "blind": Case(_blind, _BLIND, 12),
     "no-limits": Case(_no_limits, _EFFORT | SHORTFALL | _STOPS, 400),
     "no-limits-tied": Case(partial(_no_limits, tied=2), _EFFORT | SHORTFALL, 100),
     "no-limits-yes-no": Case(partial(_no_limits, form="yes_no", tied=3), _EFFORT | SHORTFALL, 100),

@@ -27,7 +27,7 @@ _SIZES = np.unique(
 ).astype(np.intp)
 
 _MOST_BLOCK_ITEMS = 128
-_BATCH_VALUES = 400_000
+_BATCH_VALUES = 200_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.special import softmax
 
-from prefbandit.adaptive.inference.blocks import OWN_PACE, Batch, make_batches
+from prefbandit.adaptive.inference.blocks import Batch, make_batches
 from prefbandit.adaptive.inference.hyperparameters import (
     OWN,
     READING,
@@ -82,14 +82,28 @@ class Solver:
         posterior, derivatives, shares = self._shared(
             self._contract(precision)[:, :-1], self._contract(shift), outer, hyper
         )
-        count = len(self._data)
-        marginals = Belief(np.empty((2, count)), np.empty((2, 2, count)))
-        others = np.empty((2, count)), np.zeros((2, len(self._data.names)))
-        solution = Solution(posterior, marginals, *others, derivatives, shares)
-        terms = self.layout.terms(np.column_stack([posterior.mean, posterior.root]), self._items)
+        vectors = np.column_stack([posterior.mean, posterior.root])
+        solution = self._blank(posterior, derivatives, shares)
+        terms = self.layout.terms(vectors, self._items)
         for batch, member in zip(self.batches, members, strict=True):
             self._fill(solution, batch, member, terms, sites, hyper)
         return solution
+
+    def guess(self, posterior: Posterior, sites: Sites, hyper: Hyperparameters) -> Solution:
+        """A place to start from: the means of another fit to the same items, and blank sites."""
+        solution = self._blank(posterior, np.zeros((2, 6)), self._shares[0])
+        terms = posterior.layout.terms(posterior.mean[:, None], self._items)
+        for batch in self.batches:
+            prior = np.diag(hyper.variances[OWN][batch.group])[None]
+            member = _Member(prior, np.zeros((1, len(batch.group), 1)))
+            self._fill(solution, batch, member, terms, sites, hyper)
+        return solution
+
+    def _blank(self, posterior: Posterior, derivatives: Floats, shares: Floats) -> Solution:
+        count = len(self._data)
+        marginals = Belief(np.empty((2, count)), np.empty((2, 2, count)))
+        others = np.empty((2, count)), np.zeros((2, len(self._data.names)))
+        return Solution(posterior, marginals, *others, derivatives, shares)
 
     def _eliminate(
         self, batch: Batch, sites: Sites, hyper: Hyperparameters, precision: Floats, shift: Floats
@@ -204,9 +218,9 @@ class Solver:
                 solution.sd_derivatives[:, OWN.start + group] += sd_derivatives(
                     own[:, part, 0] / np.sqrt(variance), own_covariance[:, part, part] / variance
                 )
-            assert batch.group[-1] == OWN_PACE
             respondents = self._data.respondent[batch.answers[:, 0]]
-            solution.paces[:, respondents] = own[:, -1, 0], member.covariance[:, -1, -1]
+            solution.paces[0, respondents] = own[:, -1, 0]
+            solution.paces[1, respondents] = member.covariance[:, -1, -1]
         covariance += _inner(by_answer[..., 1:], by_answer[..., 1:])
         solution.marginals.mean[:, answers] = by_answer[real, :, 0].T
         solution.marginals.covariance[..., answers] = covariance[real].transpose(1, 2, 0)

@@ -1,6 +1,6 @@
 """The variances and response-time parameters, which are set to their posterior mode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from prefbandit.adaptive.model.priors import Priors
 from prefbandit.arrays import Floats
 from prefbandit.settings import Form
 
-UTILITY, READING = 0, 1
+UTILITY, READING, TASTE, DECIDING_SHARE = 0, 1, 4, 6
 OWN = slice(2, 6)
 SDS = slice(0, 6)
 TIME = slice(6, 13)
+
+_LONGEST_STEP = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,9 @@ class Hyperparameters:
     def likelihood(self) -> Likelihood:
         return Likelihood.of(self.values[TIME], self.priors)
 
+    def moved(self, step: Floats) -> "Hyperparameters":
+        return replace(self, values=self.values + step)
+
     def scoring_step(self, of_sds: Floats, scores: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """A step of Fisher scoring on the marginal likelihood, and each value's posterior sd.
 
@@ -57,6 +62,21 @@ class Hyperparameters:
         covariance = np.linalg.inv(information)
         step = covariance @ (slope - (self.values - self.mean) / self.sd**2)
         return step, np.sqrt(covariance.diagonal())
+
+
+class Stride:
+    """Lengthens the steps of a hyperparameter that keeps its course, and shortens them if not."""
+
+    def __init__(self) -> None:
+        self._last: Floats | float = 0.0
+        self._factor: Floats | float = 0.7
+
+    def along(self, step: Floats) -> Floats:
+        # A long step is the first of a search, not a crawl that needs hurrying.
+        growth = np.where(np.abs(step) < _LONGEST_STEP / 4, 1.3, 1.0)
+        self._factor = np.minimum(self._factor * np.where(step * self._last < 0, 0.5, growth), 4.0)
+        self._last = step
+        return np.clip(self._factor * step, -_LONGEST_STEP, _LONGEST_STEP)
 
 
 def sd_derivatives(mean: Floats, covariance: Floats) -> Floats:

@@ -59,7 +59,7 @@ class Posterior:
     mean: Floats
     """(size + 1,)"""
     root: Floats
-    """(size + 1, size): the covariance is `root @ root.T`."""
+    """(size + 1, factors): the covariance is `root @ root.T`."""
     outer_mean: Floats
     outer_variance: Floats
     """(items + 1,): of the residuals outside the core, and 0 for the others."""
@@ -68,14 +68,14 @@ class Posterior:
         return self.layout.utilities(self.mean, items) + self.outer_mean[items]
 
     def mean_loadings(self, shares: Floats) -> Floats:
-        """(size,): the error of a mean of the utilities with these (items,) shares."""
+        """(factors,): the error of a mean of the utilities with these (items,) shares."""
         layout = self.layout
         weights = np.bincount(layout.residual_slot[:-1], shares, layout.size + 1).astype(float)
         weights[layout.columns] = shares @ layout.basis.columns[:-1]
         return weights @ self.root
 
     def variance(self, items: Ints, origin: Floats | float = 0.0) -> Floats:
-        """Of each utility, less a quantity whose (size,) loadings are `origin`."""
+        """Of each utility, less a quantity whose (factors,) loadings are `origin`."""
         joint = [
             np.square(self.layout.utilities(self.root, part) - origin).sum(axis=1)
             for part in np.array_split(items, 1 + len(items) // 1_024)

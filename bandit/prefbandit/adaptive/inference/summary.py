@@ -4,10 +4,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from prefbandit.adaptive.inference.chances import Chances, chances, draw, standard_normals
-from prefbandit.adaptive.inference.ep import Approximation, Model
+from prefbandit.adaptive.inference.fit import Approximation
 from prefbandit.adaptive.inference.hyperparameters import READING, UTILITY
 from prefbandit.adaptive.inference.links import Links
 from prefbandit.adaptive.model.design import EFFECTS
+from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.utility import LINEAR
 from prefbandit.arrays import Bools, Floats, Ints
 from prefbandit.method import Errors, Estimate
@@ -32,7 +33,7 @@ class Summary:
         self._ranked = ranked = ~links.stray | ranks_strays
         if brief.top != "all" and ranked.sum() <= brief.top:
             ranked[:] = True
-        utility, self._origin = posterior.utility(items), np.zeros(posterior.layout.size)
+        utility, self._origin = posterior.utility(items), np.zeros(posterior.root.shape[1])
         own = posterior.outer_variance[:-1]
         of_centring: Floats | float = 0.0
         if brief.form == "pair":

@@ -12,12 +12,13 @@ import numpy as np
 
 from prefbandit.adaptive.inference.blocks import OWN_PACE, WINDOW, taste_columns
 from prefbandit.adaptive.inference.engagement import forecasts
-from prefbandit.adaptive.inference.ep import Approximation, Model
+from prefbandit.adaptive.inference.fit import Approximation
 from prefbandit.adaptive.inference.hyperparameters import OWN, READING
 from prefbandit.adaptive.inference.sites import Belief, matching_gap_sites
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, PACE, Design
+from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.time import slowness_of
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING, Brief
@@ -164,7 +165,7 @@ class Tracker:
         self.covariance -= direction.T @ (weight * curvature @ direction)
 
     def _weigh(self, member: Member) -> float:
-        """Adds their last choice to the evidence on their kind; the chance that it was attentive."""
+        """Adds their last choice to the evidence, and gives the chance that it was attentive."""
         recent = member.recent
         asked = _dense(recent["terms"], recent["weights"], self._tastes.shape[1])
         mean, variance = recent["crowd_gap"].T[:, None] * [[1.0], [0.0]]

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from math import log
 from typing import NamedTuple
 
+from prefbandit.adaptive.model.utility import Basis
+from prefbandit.method import Brief
+
 
 class Normal(NamedTuple):
     mean: float
@@ -39,7 +42,7 @@ class Priors:
     """From items that are hard to tell apart (0.4) to ones that nobody confuses (6)."""
     utility_sd_yes_no: Normal = Normal(log(1.5), 0.3)
     """Tighter, since past the point where every answer is a yes, nothing checks the scale."""
-    reading_sd: Normal = Normal(log(0.15), 0.7)
+    reading_sd: Normal = Normal(log(0.12), 0.8)
     """Of an item's own effect on the time of a pair, whatever it is paired with."""
     reading_sd_yes_no: Normal = Normal(log(0.06), 0.5)
     """Smaller, since with one item on show a slow item looks just like a lukewarm one."""
@@ -49,11 +52,11 @@ class Priors:
     """Of a respondent's pace. A crowd's slowest take some five times as long as its quickest."""
 
     shapes: tuple[Shape, ...] = (
-        Shape(0.998, 0.001, 0.001, 0.25),
-        Shape(0.94, 0.05, 0.01, 0.15),
-        Shape(0.45, 0.54, 0.01, 0.3),
-        Shape(0.75, 0.10, 0.15, 0.15),
-        Shape(0.35, 0.15, 0.50, 0.15),
+        Shape(0.998, 0.001, 0.001, 0.5),
+        Shape(0.94, 0.05, 0.01, 0.1),
+        Shape(0.45, 0.54, 0.01, 0.2),
+        Shape(0.75, 0.10, 0.15, 0.1),
+        Shape(0.35, 0.15, 0.50, 0.1),
     )
     """From features that say everything, in straight lines, to ones that leave half unsaid.
 
@@ -126,3 +129,16 @@ class Priors:
     """Of the utilities of someone whose taste has nothing to do with the crowd's."""
     hasty_share: float = 0.5
     """Of blind respondents, those who also click far faster than the crowd."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that a fit needs besides answers."""
+
+    brief: Brief
+    priors: Priors
+    weigh_engagement: bool
+
+    @property
+    def basis(self) -> Basis:
+        return Basis.of(self.brief)

@@ -15,25 +15,29 @@ _QUESTIONS_UNTIL_A_CROWD = 15
 _USUAL_SKIP_RATE = 0.05
 
 
+def question_count(brief: Brief) -> int:
+    """How many different questions a study can ask."""
+    return brief.size * (brief.size - 1) // 2 if brief.form == "pair" else brief.size
+
+
 class Exposure:
     def __init__(self, brief: Brief) -> None:
-        sides = 2 if brief.form == "pair" else 1
-        self.questions = brief.size * (brief.size - 1) // 2 if sides == 2 else brief.size
-        self._even_share = sides / brief.size
+        self._questions = question_count(brief)
+        self._even_share = (2 if brief.form == "pair" else 1) / brief.size
         self._asked: dict[str, dict[Pair, int]] = {}
         self._skipped: Counter[tuple[str, Pair]] = Counter()
         self._totals: Counter[str] = Counter()
-        self.total = 0
-        """Answers and skips."""
+        self._total = 0
         self._shown: Counter[int] = Counter()
         self._blame: dict[int, float] = {}
 
     def add(self, seen: Observation) -> None:
+        """Take note of an answer or a skip."""
         pair = pair_of(seen.left, seen.right)
         asked = self._asked.setdefault(seen.respondent, {})
         asked[pair] = asked.get(pair, 0) + 1
         self._totals[seen.respondent] += 1
-        self.total += 1
+        self._total += 1
         if seen.choice is None:
             self._skipped[seen.respondent, pair] += 1
             # A skip is laid to each item in proportion to its skip rate so far.
@@ -67,7 +71,7 @@ class Exposure:
             return np.ones(len(items))
         chance = 1 - self.skip_rates(items)
         shown = np.array([self._shown[item] for item in items.tolist()])
-        rests = (chance < 0.5) & (shown + 1 > 2 * chance * self._even_share * (self.total + 1))
+        rests = (chance < 0.5) & (shown + 1 > 2 * chance * self._even_share * (self._total + 1))
         return np.where(items == NOTHING, 1.0, chance * ~rests)
 
     def counts(self, respondent: str, pairs: list[Pair]) -> tuple[Ints, Ints]:
@@ -83,5 +87,5 @@ class Exposure:
         """How often a member of a crowd may have had a question, with the next."""
         # The first to come may remain the only one, whose questions must be free to narrow down.
         alone = self._asked.keys() <= {respondent}
-        questions = min(self.questions, _QUESTIONS_UNTIL_A_CROWD) if alone else self.questions
+        questions = min(self._questions, _QUESTIONS_UNTIL_A_CROWD) if alone else self._questions
         return max(_CROWD_REPEATS, self._totals[respondent] // questions + 1)

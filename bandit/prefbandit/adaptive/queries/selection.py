@@ -12,7 +12,7 @@ from prefbandit.adaptive.model.data import Record
 from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, SIDE
 from prefbandit.adaptive.queries.exposure import Exposure
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Brief, Pair, Turn
+from prefbandit.method import Brief, Pair, Turn
 
 # With more items than these, only the closest rivals' gaps count, and queries are made of the
 # items that bear most on those gaps, and of a few drawn at random.

@@ -1,6 +1,6 @@
 """When a study with no limits has learned enough."""
 
-from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure
+from prefbandit.adaptive.queries.exposure import MOST_REPEATS, question_count
 from prefbandit.method import Brief
 
 DEFAULT_CONFIDENCE = 0.95
@@ -17,15 +17,20 @@ def most_answers(brief: Brief) -> int:
     return 20 + 5 * brief.size
 
 
-def tolerated_shortfall(brief: Brief, exposure: Exposure, is_crowd: bool) -> float:
+def tolerated_shortfall(brief: Brief, used: int, is_crowd: bool) -> float:
     """The expected shortfall at which more answers are not worth asking for.
 
     A crowd can always find another person. One person's answers run out, and each helps less than
     the last, so what is tolerated grows with the answers used against those that are left.
+
+    Args:
+        brief: The study.
+        used: How many answers and skips there have been.
+        is_crowd: Whether they came from more than one person.
     """
-    used, most = exposure.total, most_answers(brief)
+    most = most_answers(brief)
     if is_crowd:
         return _SHORTFALL * min(used / (_CROWD_PEOPLE * most), 1)
-    if used >= min(most, MOST_REPEATS * exposure.questions):
+    if used >= min(most, MOST_REPEATS * question_count(brief)):
         return float("inf")
     return _SHORTFALL * min(used / _PERSON_ANSWERS, 1) + _IMPATIENCE * (used / (most - used)) ** 2

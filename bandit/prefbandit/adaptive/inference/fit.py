@@ -1,0 +1,145 @@
+"""The full fit. It starts from the prior, so it depends on the answers alone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from prefbandit.adaptive.inference.ep import Propagation
+from prefbandit.adaptive.inference.hyperparameters import (
+    DECIDING_SHARE,
+    OWN,
+    TASTE,
+    UTILITY,
+    Hyperparameters,
+)
+from prefbandit.adaptive.inference.latent import Posterior
+from prefbandit.adaptive.inference.sites import Sites
+from prefbandit.adaptive.model.data import Data
+from prefbandit.adaptive.model.presentation import has_real_sides, without_sorted_repeats
+from prefbandit.adaptive.model.priors import Model
+from prefbandit.adaptive.model.respondents import Kinds
+from prefbandit.adaptive.model.time import Clock
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, Basis, crowd_scale
+from prefbandit.arrays import Floats
+
+_ENOUGH_ANSWERS, _ENOUGH_RESPONDENTS = 20_000, 500
+"""A sample this large settles the hyperparameters."""
+_RESPONSE_SWEEPS = 4
+
+
+class Effort(NamedTuple):
+    most_sweeps: int
+    tolerance: float
+    """A fit has converged when no sweep would move it by more than this many posterior sds."""
+    widens: bool
+    """Whether to add the doubt about the hyperparameters to the posterior."""
+
+
+FULL = Effort(200, 0.02, widens=True)
+ROUGH = Effort(10, 0.15, widens=False)
+_OF_LARGE_CROWDS = 0.1
+"""Their sds are so small that this tolerance is enough."""
+
+
+@dataclass(frozen=True, eq=False)
+class Approximation:
+    data: Data
+    posterior: Posterior
+    hyper: Hyperparameters
+    shares: Floats
+    """(3,) of the utilities' variance: linear, smooth and residual."""
+    clock: Clock
+    real_sides: bool
+    gaps: Floats
+    """(answers,) posterior means."""
+    gap_sites: Sites
+    """(answers,) what each answer says of its gap alone."""
+    crowd_gaps: Floats
+    """(2, answers): the mean and variance of the crowd's gap, without that answer."""
+    paces: Floats
+    """(2, respondents): the mean and variance of each one's own pace."""
+    slowness: Floats
+    kinds: Kinds
+    kind_likelihood: Floats
+    """(respondents, kinds) logs."""
+    sweeps: int
+    converged: bool
+
+    @property
+    def taste_variance(self) -> float:
+        """Of a member's departure from the crowd's utility for an item; 0 for one person."""
+        return _taste_variance(self.posterior.layout.basis, self.data, self.hyper)
+
+    @cached_property
+    def crowd_scale(self) -> float:
+        """The factor from the model's logits to the reported ones."""
+        return _scale(self.posterior.layout.basis, self.data, self.hyper)
+
+
+def approximate(model: Model, data: Data, effort: Effort = FULL) -> Approximation:
+    """Fit the model.
+
+    Args:
+        model: What is assumed.
+        data: The answers, sorted by respondent.
+        effort: How far to go.
+    """
+    real_sides = model.brief.form == "yes_no" or has_real_sides(data)
+    data = without_sorted_repeats(data)
+    hyper = Hyperparameters.before_answers(model.priors, model.brief.form)
+    stride = min(len(data) // _ENOUGH_ANSWERS, len(data.names) // _ENOUGH_RESPONDENTS)
+    if stride < 2:
+        run = Propagation(model, data, real_sides, hyper)
+        converged = run.converge(effort.most_sweeps, effort.tolerance, learns=True)
+    else:
+        tolerance = max(effort.tolerance, _OF_LARGE_CROWDS)
+        run = Propagation(model, data.every_nth_respondent(stride), real_sides, hyper)
+        converged = run.converge(effort.most_sweeps, tolerance, learns=True)
+        run = Propagation(model, data, real_sides, run.hyper, run.solution.posterior)
+        converged &= run.converge(effort.most_sweeps, tolerance, learns=False)
+    fit = Approximation(
+        data,
+        run.solution.posterior,
+        run.hyper,
+        run.solution.shares,
+        run.clock,
+        real_sides,
+        run.gaps(),
+        run.last.gap_sites,
+        run.last.crowd_gaps,
+        run.solution.paces,
+        run.slowness,
+        *run.judgement(),
+        run.sweeps,
+        converged,
+    )
+    return _widened(fit, run) if effort.widens and len(data) and stride < 2 else fit
+
+
+def _widened(fit: Approximation, run: Propagation) -> Approximation:
+    """Adds the doubt about the hyperparameters that set the utilities' scale.
+
+    Each is moved by one posterior sd. The shift of the mean that follows is one more independent
+    error, as in the Laplace approximation of Kass and Steffey (1989).
+    """
+    posterior, basis = fit.posterior, fit.posterior.layout.basis
+    timed = not np.isnan(fit.data.seconds).all()
+    shifts = []
+    for name in [UTILITY, *[DECIDING_SHARE] * timed, *[TASTE] * fit.data.is_crowd]:
+        hyper = fit.hyper.moved(run.hyper_sd * (np.arange(len(run.hyper_sd)) == name))
+        mean = run.mean_under(hyper, _RESPONSE_SWEEPS)
+        shifts.append(mean * _scale(basis, fit.data, hyper) / fit.crowd_scale - posterior.mean)
+    root = np.column_stack([posterior.root, *shifts])
+    return replace(fit, posterior=replace(posterior, root=root))
+
+
+def _taste_variance(basis: Basis, data: Data, hyper: Hyperparameters) -> float:
+    present = [basis.has(LINEAR), basis.has(LEVEL), True, False]
+    return float(hyper.variances[OWN] @ present) * data.is_crowd
+
+
+def _scale(basis: Basis, data: Data, hyper: Hyperparameters) -> float:
+    sides = 1 if basis.has(LEVEL) else 2
+    return crowd_scale(sides * _taste_variance(basis, data, hyper)) if data.is_crowd else 1.0

@@ -1,0 +1,39 @@
+"""The default method with one part taken out, to show what that part earns."""
+
+from dataclasses import dataclass, field
+from math import log
+
+from prefbandit import Adaptive
+from prefbandit.adaptive.model.priors import Normal, Priors, Shape
+
+_ZERO, _NEVER = Normal(0.0, 1e-3), Normal(log(1e-3), 1e-3)
+
+
+@dataclass(frozen=True)
+class _Ablated(Adaptive):
+    assumed: Priors = field(default_factory=Priors)
+    checks: bool = True
+
+    @property
+    def priors(self) -> Priors:
+        return self.assumed
+
+    @property
+    def checks_attention(self) -> bool:
+        return self.checks
+
+
+def _assuming(priors: Priors) -> Adaptive:
+    return _Ablated(assumed=priors)
+
+
+METHODS = {
+    "adaptive": Adaptive(),
+    "no-reading": _assuming(Priors(reading_sd=_NEVER, reading_sd_yes_no=_NEVER)),
+    "no-memory": _assuming(Priors(carry_over=_ZERO, recall=_NEVER)),
+    "no-recall": _assuming(Priors(recall=_NEVER)),
+    "only-linear": _assuming(Priors(shapes=(Shape(0.998, 0.001, 0.001, 1.0),))),
+    "loose-yes-no": _assuming(Priors(utility_sd_yes_no=Priors().utility_sd)),
+    "no-haste": _assuming(Priors(hasty_share=0.0)),
+    "no-checks": _Ablated(checks=False),
+}
