@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from prefbandit.adaptive.inference.chances import Chances, chances, draw
-from prefbandit.adaptive.inference.fit import ROUGH, approximate
+from prefbandit.adaptive.inference.fit import approximate
 from prefbandit.adaptive.inference.summary import Summary
 from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS, Tracker
 from prefbandit.adaptive.model.data import Data, Record
@@ -201,7 +201,7 @@ class _AdaptiveLearner(Learner):
 
 
 def _refit(model: Model, data: Data) -> Tracker:
-    return Tracker(model, approximate(model, data, ROUGH))
+    return Tracker(model, approximate(model, data, roughly=True))
 
 
 def _estimate(model: Model, data: Data) -> Estimate:

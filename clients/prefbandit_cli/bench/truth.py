@@ -32,6 +32,4 @@ def command(
         output.say("The rows of real answers are left out; --data DIR adds them.")
     cases = truth.cases(rows or truth.SIMULATED + (truth.REAL if data else []), data)
     tasks = truth.truth_tasks(cases, {name: METHODS[name] for name in methods}, runs, bench.seed)
-    bench.report(
-        truth.summarize_truth(cases, bench.run(tasks)), "Each measure, ± one standard error"
-    )
+    bench.report(truth.summarize_truth(cases, bench.run(tasks)), "± one standard error")

@@ -130,10 +130,13 @@ def test_misleading_features_give_way_to_answers(recorded):
 
 
 @pytest.mark.parametrize("width", [4, 40])
-def test_the_order_of_rows_and_columns_changes_nothing(rng, recorded, width):
+def test_the_order_of_respondents_items_and_features_changes_nothing(rng, recorded, width):
     features = pd.DataFrame(rng.normal(size=(50, width)))
     answers = pd.concat([recorded(features[0].to_numpy(), 30, name) for name in "abc"])
-    one, other = pb.fit(answers, features), pb.fit(answers[::-1], features.iloc[::-1, ::-1])
+    interleaved = answers.sort_values("respondent", ascending=False, kind="stable").sort_index(
+        kind="stable"
+    )
+    one, other = pb.fit(answers, features), pb.fit(interleaved, features.iloc[::-1, ::-1])
     pd.testing.assert_frame_equal(one.ranking, other.ranking, atol=1e-6)
 
 

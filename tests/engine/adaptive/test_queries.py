@@ -23,14 +23,22 @@ def shown(study):
 @pytest.mark.parametrize("kind", ["diffusion", "messy", "uninformative"])
 def test_studies_that_stop_are_right(rng, kind):
     problems = [ladder(6, 0.4).shuffled(rng) for _ in range(20)]
-    results = [run(problem, rng, kind).result() for problem in problems]
+    results = [
+        run(problem, rng, kind, confidence=0.95, max_answers=250).result() for problem in problems
+    ]
     assert np.mean([result.ended == "confidence" for result in results]) > 0.8
     assert sum(p.is_best(r.best) for p, r in zip(problems, results, strict=True)) >= 18
 
 
 def test_features_that_explain_only_part_do_not_end_a_study_wrongly(rng):
     problems = [ladder(15, 0.3).shuffled(rng).partly_explained(2 / 3, rng) for _ in range(20)]
-    assert sum(problem.is_best(run(problem, rng).result().best) for problem in problems) >= 17
+    assert (
+        sum(
+            problem.is_best(run(problem, rng, confidence=0.95, max_answers=300).result().best)
+            for problem in problems
+        )
+        >= 17
+    )
 
 
 @pytest.mark.parametrize(("top", "deciding"), [(1, {10, 11}), (6, {5, 6})])

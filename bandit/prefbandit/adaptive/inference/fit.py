@@ -78,14 +78,15 @@ class Approximation:
         return _scale(self.posterior.layout.basis, self.data, self.hyper)
 
 
-def approximate(model: Model, data: Data, effort: Effort = FULL) -> Approximation:
+def approximate(model: Model, data: Data, *, roughly: bool = False) -> Approximation:
     """Fit the model.
 
     Args:
         model: What is assumed.
         data: The answers, sorted by respondent.
-        effort: How far to go.
+        roughly: Whether a fit that is good enough to choose queries by will do.
     """
+    effort = ROUGH if roughly else FULL
     real_sides = model.brief.form == "yes_no" or has_real_sides(data)
     data = without_sorted_repeats(data)
     hyper = Hyperparameters.before_answers(model.priors, model.brief.form)
