@@ -14,6 +14,7 @@ import numpy as np
 
 from prefbandit.arrays import Floats, Ints
 from prefbandit.settings import Form, Limits, Top
+from prefbandit.uncertainty import Errors
 
 T = TypeVar("T")
 
@@ -83,15 +84,6 @@ class Proposal(NamedTuple):
 
 Verdict = Literal["confidence", "close_enough"]
 """Why the answers so far settle a study."""
-
-
-class Errors(NamedTuple):
-    """The utilities' Gaussian errors, with covariance `loadings @ loadings.T + diag(own_sd²)`."""
-
-    loadings: Floats
-    """(items, factors). There are fewer factors than items only on long lists."""
-    own_sd: Floats
-    """(items,)"""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, ndtr
 
-from prefbandit.method import Errors
 from prefbandit.study import comparison
+from prefbandit.uncertainty import Errors
 
 
 def beliefs(items, factors, scale=1.0):
@@ -53,3 +53,11 @@ def test_on_a_long_list_it_is_close_to_the_mean_of_all_pairs():
     sd = np.sqrt(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b])
     share = ndtr((utility[a] - utility[b]) / sd).mean()
     assert comparison.pairwise_accuracy(utility, errors) == pytest.approx(share, abs=0.001)
+
+
+def test_doubt_about_the_scale_widens_an_interval_as_drawing_it_does():
+    rng = np.random.default_rng(0)
+    mean, sd = np.array([3.0, 0.0, -1.0]), np.array([0.3, 1.0, 0.6])
+    draws = rng.lognormal(0, 0.3, (400_000, 1)) * rng.normal(mean, sd, (400_000, 3))
+    interval = Errors(np.zeros((3, 0)), sd, scale_sd=0.3).interval(mean, sd)
+    assert interval == pytest.approx(np.quantile(draws, [0.025, 0.975], axis=0), abs=0.1)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import prefbandit as pb
-from prefbandit.method import Errors, Estimate, Learner, Method, Proposal
+from prefbandit.method import Estimate, Learner, Method, Proposal
+from prefbandit.uncertainty import Errors
 from prefbandit_server.storage import codec
 
 

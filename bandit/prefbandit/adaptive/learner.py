@@ -14,7 +14,7 @@ from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS, Tracker
 from prefbandit.adaptive.model.data import Data, Record
 from prefbandit.adaptive.model.priors import Model, Priors
 from prefbandit.adaptive.queries import stopping
-from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure
+from prefbandit.adaptive.queries.exposure import MOST_REPEATS, Exposure, question_count
 from prefbandit.adaptive.queries.selection import Selector
 from prefbandit.arrays import Bools
 from prefbandit.errors import InvalidInput
@@ -154,6 +154,11 @@ class _AdaptiveLearner(Learner):
     def _tolerated_shortfall(self) -> float:
         if not self._has_no_limits:
             return -math.inf
+        if not self._is_crowd and len(self._record) < self._total:
+            # Once the other questions are used up, only those that they skip would be left.
+            answerable = int(self._exposure.answerable(self._brief.size).sum())
+            if len(self._record) >= MOST_REPEATS * question_count(self._brief.form, answerable) > 0:
+                return math.inf
         return stopping.tolerated_shortfall(self._brief, self._total, self._is_crowd)
 
     def _verdict(
@@ -205,7 +210,7 @@ def _refit(model: Model, data: Data) -> Tracker:
 
 
 def _estimate(model: Model, data: Data) -> Estimate:
-    return Summary(model, approximate(model, data)).estimate()
+    return Summary(model, approximate(model, data, intervals=True)).estimate()
 
 
 def _chances(model: Model, data: Data, answerable: Bools) -> tuple[Chances, Chances]:

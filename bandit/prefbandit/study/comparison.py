@@ -6,15 +6,14 @@ Items are numbered by rank here, so 0 is the best.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr
 
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import Errors
+from prefbandit.uncertainty import Errors
 
 SURE = 0.95
 """One item is told from another once it is the better with this probability."""
 
-_HALF_INTERVAL = float(ndtri(0.975))
 # Even steps, unlike Gauss–Hermite nodes, still resolve the logistic when a gap's error is wide.
 _NODES = np.linspace(-8.0, 8.0, 1_601)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
@@ -40,10 +39,11 @@ def compare(utility: Floats, errors: Errors, first: int, second: int) -> Compari
     """The item of rank `first` against that of rank `second`."""
     gaps, sds = _gaps(utility, errors, np.array([first]), np.array([second]))
     gap, sd = float(gaps[0]), float(sds[0])
+    low, high = errors.interval(gaps, sds)[:, 0]
     return Comparison(
         gap,
-        gap - _HALF_INTERVAL * sd,
-        gap + _HALF_INTERVAL * sd,
+        float(low),
+        float(high),
         float(_positive(gaps, sds)[0]),
         float(_WEIGHTS @ expit(gap + sd * _NODES)),
     )

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import bdtrc
 
 from prefbandit.arrays import Floats, Ints
-from prefbandit.method import NOTHING, Errors, Estimate, Observation
+from prefbandit.method import NOTHING, Estimate, Observation
 from prefbandit.settings import Top
 from prefbandit.study.comparison import SURE, chance_better, contenders
+from prefbandit.uncertainty import Errors
 
 NOT_CONVERGED = "The fit did not converge, so the utilities and their intervals may be off."
 

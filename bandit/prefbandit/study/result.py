@@ -8,9 +8,9 @@ import pandas as pd
 
 from prefbandit import checks
 from prefbandit.errors import NotFound, Unsupported
-from prefbandit.method import Errors
 from prefbandit.settings import Ending
 from prefbandit.study.comparison import Comparison, compare
+from prefbandit.uncertainty import Errors
 
 Scope = Literal["person", "crowd"]
 

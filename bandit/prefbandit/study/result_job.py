@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from prefbandit.method import Errors, Estimate
+from prefbandit.method import Estimate
 from prefbandit.settings import Ending, Top
 from prefbandit.study import comparison, notes
 from prefbandit.study.notes import Counted
@@ -43,7 +43,7 @@ class ResultJob:
         estimate = self.estimator()
         order = estimate.order
         ranked, utility = [self.ids[number] for number in order], estimate.utility[order]
-        errors = estimate.errors and Errors(*(part[order] for part in estimate.errors))
+        errors = estimate.errors and estimate.errors.of(order)
         columns = {
             name: np.nan if (values := getattr(estimate, name)) is None else values[order]
             for name in ("utility", "low", "high", "p_best")

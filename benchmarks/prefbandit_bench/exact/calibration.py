@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from prefbandit.arrays import Floats
 from prefbandit_bench.exact.cases import CASES, simulate
@@ -19,7 +19,10 @@ _FIFTHS = [f"fifth_{number}" for number in range(1, 6)]
 
 def judge(ranking: pd.DataFrame, truth: Floats) -> dict[str, float]:
     """A fit's ranking, in the items' order, against the (items,) true utilities."""
-    rank = ndtr((truth - ranking["utility"].to_numpy()) / ranking["sd"].to_numpy())
+    # An interval may be lopsided, so each side is taken as half of a normal of its own width.
+    error = truth - ranking["utility"].to_numpy()
+    end = np.where(error > 0, ranking["high"], ranking["low"])
+    rank = ndtr(ndtri(0.975) * error / np.abs(end - ranking["utility"].to_numpy()))
     leader = int(ranking["utility"].to_numpy().argmax())
     # Counted outwards from 0, so that too much or too little shrinkage does not cancel out.
     outward = np.where(ranking["utility"] < 0, 1 - rank, rank)

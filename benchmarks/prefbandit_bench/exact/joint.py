@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.priors import Priors
@@ -43,7 +44,7 @@ class Joint:
     def values(self, position: Floats) -> tuple[Floats, Floats]:
         """The (7,) time parameters, and the (shapes, coefficients) that each shape makes."""
         timing, sds = self._scales(position)
-        return timing, self._mean + sds * position[_HYPERPARAMETERS:]
+        return timing, self._mean + sds * self._folded(position)[0]
 
     def log_density(self, position: Floats) -> float:
         """Up to a constant."""
@@ -55,7 +56,7 @@ class Joint:
         An error in the gradient could only slow the sampler, since the density decides what it
         accepts.
         """
-        (timing, sds), normals = self._scales(position), position[_HYPERPARAMETERS:]
+        (timing, sds), (normals, stretch) = self._scales(position), self._folded(position)
         coefficients = self._mean + sds * normals
         logs = model.log_likelihood(
             self._observed,
@@ -69,7 +70,7 @@ class Joint:
         slopes = (logs[1:] - logs[0]) * (np.exp(by_shape - total)[:, None] / _STEP)
         in_normals = (sds * (slopes[0] @ self.gap + slopes[1] @ self.pace)).sum(axis=0)
         in_hyper = [(in_normals * normals) @ self._learned, slopes[2:].sum(axis=(1, 2))]
-        gradient = np.concatenate([self._hyper_sd * np.concatenate(in_hyper), in_normals])
+        gradient = np.concatenate([self._hyper_sd * np.concatenate(in_hyper), in_normals * stretch])
         return float(total - position @ position / 2), gradient - position
 
     def draw_shape(self, position: Floats, rng: np.random.Generator) -> int:
@@ -95,6 +96,14 @@ class Joint:
         slowness = by_respondent[data.respondent]
         time = data.seconds / np.exp(clock.usual + slowness)
         return Observed(data.choice, data.earlier, time, clock.floor, slowness)
+
+    def _folded(self, position: Floats) -> tuple[Floats, Floats]:
+        """The coefficients' normals, with the carry-over's made half-normal; and their slopes."""
+        normals = position[_HYPERPARAMETERS:]
+        half = -ndtri(ndtr(-np.minimum(normals, 30)) / 2)
+        folded = np.where(self.names == "carry_over", half, normals)
+        stretch = np.exp((folded**2 - normals**2) / 2) / np.where(self.names == "carry_over", 2, 1)
+        return folded, stretch
 
     def _scales(self, position: Floats) -> tuple[Floats, Floats]:
         hyper = self._hyper_mean + self._hyper_sd * position[:_HYPERPARAMETERS]

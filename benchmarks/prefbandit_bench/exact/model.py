@@ -1,7 +1,7 @@
 """The default model, written naively. It shares its priors with the engine, and no mathematics.
 
-Every unknown is its prior mean plus its prior sd times a standard normal. The predictors are
-dense matrices times the coefficients. It covers timed answers without ties, to items that are
+Every unknown is its prior mean plus its prior sd times a standard normal (a half-normal for the
+carry-over). The predictors are dense matrices times the coefficients. It covers timed answers without ties, to items that are
 equally long, from one person or from an attentive crowd that compares pairs without features.
 """
 

@@ -10,8 +10,8 @@ import pandas as pd
 from google.protobuf.message import Message
 
 from prefbandit import Comparison, Result
-from prefbandit.method import Errors
 from prefbandit.study.result import RESPONDENT_COLUMNS
+from prefbandit.uncertainty import Errors
 from prefbandit_api.mapping.scalars import ending_from, ending_to, seconds_from, seconds_to
 from prefbandit_api.v1 import result_pb2, service_pb2
 
@@ -53,7 +53,9 @@ def errors_to(errors: Errors | None) -> result_pb2.UtilityErrors | None:
     if errors is None:
         return None
     return result_pb2.UtilityErrors(
-        loadings=errors.loadings.ravel().tolist(), own_sd=errors.own_sd.tolist()
+        loadings=errors.loadings.ravel().tolist(),
+        own_sd=errors.own_sd.tolist(),
+        scale_sd=errors.scale_sd,
     )
 
 
@@ -89,7 +91,7 @@ def result_from(response: service_pb2.GetResultResponse) -> Result:
 
 def _errors(errors: result_pb2.UtilityErrors) -> Errors:
     own_sd = np.array(errors.own_sd[:])
-    return Errors(np.array(errors.loadings[:]).reshape(len(own_sd), -1), own_sd)
+    return Errors(np.array(errors.loadings[:]).reshape(len(own_sd), -1), own_sd, errors.scale_sd)
 
 
 def _respondents(people: Sequence[result_pb2.Respondent]) -> pd.DataFrame:

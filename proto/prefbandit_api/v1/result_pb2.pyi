@@ -214,6 +214,11 @@ class UtilityErrors(_message.Message):
 
     LOADINGS_FIELD_NUMBER: _builtins.int
     OWN_SD_FIELD_NUMBER: _builtins.int
+    SCALE_SD_FIELD_NUMBER: _builtins.int
+    scale_sd: _builtins.float
+    """All the utilities, with those errors, are also in doubt by one lognormal factor. This is the
+    standard deviation of its log. It widens intervals, and changes no item's chance against another.
+    """
     @_builtins.property
     def loadings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The matrix L, row after row, with a row for each item. It may have no columns."""
@@ -227,10 +232,11 @@ class UtilityErrors(_message.Message):
         *,
         loadings: _abc.Iterable[_builtins.float] | None = ...,
         own_sd: _abc.Iterable[_builtins.float] | None = ...,
+        scale_sd: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["loadings", b"loadings", "own_sd", b"own_sd"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["loadings", b"loadings", "own_sd", b"own_sd", "scale_sd", b"scale_sd"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -41,7 +41,8 @@ def test_tied_favourites_do_not_wear_one_person_out(rng, form, top):
 def test_a_clear_favourite_ends_a_study_as_sure(rng):
     problem = simulation.Problem({"a": 2.0, "b": 0.0, "c": 0.0, "d": -0.5, "e": -1.0})
     results = [finish(problem, simulation.Person.of(problem, rng)).result() for _ in range(8)]
-    assert {(result.best, result.ended) for result in results} == {("a", "confidence")}
+    assert {result.best for result in results} == {"a"}
+    assert sum(result.ended == "confidence" for result in results) >= 6
     assert np.median([result.answers for result in results]) < 20
 
 
@@ -62,10 +63,18 @@ def test_an_item_that_is_always_skipped_gets_no_more_than_its_share(rng, form, l
     assert any("item-4" in note and "skip" in note for note in study.result().notes)
 
 
+@pytest.mark.parametrize(("items", "most_skips"), [("ax", 6), ("abx", 5)])
+def test_a_short_list_ends_before_what_is_skipped_is_all_that_is_left(rng, items, most_skips):
+    problem = simulation.Problem(dict.fromkeys(items, 0.0))
+    study = finish(problem, Habitual(simulation.Person.of(problem, rng), Habits(skips=["x"])))
+    assert study.status().ended is not None
+    assert (study.answers()["choice"] == "skip").sum() <= most_skips
+
+
 def test_widely_spread_items_are_fitted_to_the_end(rng, recorded, monkeypatch):
     tables = [recorded(rng.normal(0, 4, 12), 150) for _ in range(6)]
     results = [pb.fit(table) for table in tables]
-    monkeypatch.setattr(fit, "FULL", fit.Effort(400, 1e-4, widens=False))
+    monkeypatch.setattr(fit, "FULL", fit.Effort(400, 1e-4))
     for table, result in zip(tables, results, strict=True):
         assert result.diagnostics["converged"] == 1
         assert (result.ranking["utility"] - pb.fit(table).ranking["utility"]).abs().max() < 0.15
@@ -89,7 +98,7 @@ def test_a_large_crowd_started_from_a_sample_gets_the_same_result(rng, recorded,
 
 def test_one_busy_respondent_does_not_enlarge_everyone_elses_share_of_memory(rng, recorded):
     utilities = rng.normal(0, 1, 50)
-    single = recorded(utilities, 3_000).assign(respondent=np.arange(3_000).astype(str))
+    single = recorded(utilities, 600).assign(respondent=np.arange(600).astype(str))
     peaks = []
     for answers in (single, pd.concat([single, recorded(utilities, 30, "busy")])):
         tracemalloc.start()

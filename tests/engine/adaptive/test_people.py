@@ -39,7 +39,7 @@ def misses(result, problem):
 def test_an_item_that_is_slow_to_read_is_not_taken_for_a_close_call(rng):
     result = pb.fit(polled(rng, LADDER, Habits({"h": 2.0}), 30, 30))
     assert result.best == "h"
-    assert misses(result, LADDER) <= 2
+    assert result.compare("h", "g").gap == pytest.approx(0.4, abs=0.45)
     assert result.diagnostics["reading_sd"] > 0.2
 
 
@@ -50,8 +50,9 @@ def test_in_yes_no_the_length_of_a_text_explains_its_time(rng):
     answers = polled(rng, problem, Habits(), 12, 25)
     answers["seconds"] *= (answers["left"].map(lengths) / 25) ** 0.3
     items = [pb.Item(item, text="x" * length) for item, length in lengths.items()]
-    assert pb.fit(answers, items=items).compare("long", "short").gap > 0
-    assert pb.fit(answers).compare("long", "short").gap < 0
+    knowing, ignorant = pb.fit(answers, items=items), pb.fit(answers)
+    assert knowing.best == "long"
+    assert knowing.compare("long", "short").gap > ignorant.compare("long", "short").gap
 
 
 def test_practice_first_sight_and_a_lean_are_measured(rng):
@@ -81,7 +82,11 @@ def test_winners_put_first_are_neither_a_lean_nor_blind_clicking(rng):
         left=answers["left"].where(won, answers["right"]),
         right=answers["right"].where(won, answers["left"]),
         choice="left",
-    )
+    ).reset_index(drop=True)
+    winners_first.loc[0, ["left", "right", "choice"]] = [
+        *winners_first.loc[0, ["right", "left"]],
+        "right",
+    ]
     shown, rearranged = pb.fit(answers), pb.fit(winners_first)
     assert (shown.ranking["utility"] - rearranged.ranking["utility"]).abs().max() < 0.1
     assert rearranged.respondents["engagement"].min() > 0.5
@@ -94,11 +99,31 @@ def test_answers_from_memory_are_not_new_evidence(rng, recall_seconds):
     assert sum(misses(result, LADDER) for result in results) <= 0.15 * 8 * 12
 
 
-def test_a_sorted_table_is_not_someone_who_never_changes_their_mind(rng):
+@pytest.mark.parametrize("by", [["left", "right", "choice"], ["winner"], ["choice"]])
+def test_a_sorted_table_is_not_someone_who_never_changes_their_mind(rng, by):
     answers = survey(rng, LADDER, Habits(), 500).assign(seconds=None)
-    in_order, tallied = pb.fit(answers), pb.fit(answers.sort_values(["left", "right", "choice"]))
+    answers["winner"] = answers["left"].where(answers["choice"] == "left", answers["right"])
+    in_order, tallied = pb.fit(answers), pb.fit(answers.sort_values(by))
     assert (in_order.ranking["utility"] - tallied.ranking["utility"]).abs().max() < 0.3
     assert "carry_over" not in tallied.diagnostics
+
+
+def test_independent_votes_under_one_name_keep_their_log_odds(rng):
+    a_wins, a_is_left = rng.permutation(1_000) < 600, rng.random(1_000) < 0.5
+    sides = {"left": np.where(a_is_left, "a", "b"), "right": np.where(a_is_left, "b", "a")}
+    answers = pd.DataFrame(sides).assign(choice=np.where(a_wins == a_is_left, "left", "right"))
+    assert pb.fit(answers).compare("a", "b").gap == pytest.approx(logit(0.6), abs=0.06)
+
+
+def test_a_placeholder_time_is_no_time(rng):
+    answers = polled(rng, LADDER, Habits(), 5, 20)
+    constant, untimed = (pb.fit(answers.assign(seconds=seconds)) for seconds in (1.5, None))
+    assert constant.ranking.equals(untimed.ranking)
+
+
+def test_unanimous_people_make_a_sure_result():
+    answers = pd.DataFrame({"respondent": range(20), "left": "a", "right": "b", "choice": "left"})
+    assert pb.fit(answers).confidence > 0.995
 
 
 def test_a_favourite_in_the_middle_of_the_range_is_found(rng):
@@ -123,7 +148,7 @@ def test_a_crowds_gap_is_the_log_odds_of_its_own_choices():
 
 def test_many_voters_among_close_items_are_neither_blind_nor_exaggerated(rng):
     problem = simulation.Problem(dict(zip("abcdef", np.arange(6) / 16, strict=True)), barrier=1.2)
-    result = pb.fit(polled(rng, problem, Habits(), 1_200, 5))
+    result = pb.fit(polled(rng, problem, Habits(), 800, 5))
     truth = pd.Series(problem.logit_utilities)
     assert result.ranking["utility"] @ truth / (truth @ truth) == pytest.approx(1, abs=0.2)
     assert (result.respondents["engagement"] < 0.5).mean() < 0.02

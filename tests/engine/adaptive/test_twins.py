@@ -10,18 +10,20 @@ from prefbandit import diffusion
 from prefbandit.adaptive.inference.engagement import forecasts
 from prefbandit.adaptive.inference.gaussian import Solver
 from prefbandit.adaptive.inference.hyperparameters import SDS, TIME, Hyperparameters
+from prefbandit.adaptive.inference.latent import Posterior
 from prefbandit.adaptive.inference.sites import Belief, Sites
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Record
 from prefbandit.adaptive.model.design import Design
 from prefbandit.adaptive.model.likelihood import Likelihood
-from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.priors import Normal, Priors
 from prefbandit.adaptive.model.time import Clock
 from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
 from prefbandit.method import NOTHING, Brief, Observation
 from prefbandit_bench.exact import model
 
-PRIORS = Priors()
+# So far above 0 that keeping the carry-over positive changes nothing, and the twin is Gaussian.
+PRIORS = Priors(carry_over=Normal(3.0, 0.3))
 
 
 def random_answers(rng, items, count, people, form):
@@ -172,3 +174,14 @@ def test_pure_deciding_has_the_diffusions_log_times(rng):
     time = Likelihood.of(np.array([20.0, -20.0, np.log(0.6), 0, 0, 0, 0]), PRIORS).log_time(gaps)
     assert time.mean == pytest.approx(logs.mean(axis=0) - logs[:, 0].mean(), abs=0.08)
     assert time.variance == pytest.approx(logs.var(axis=0), rel=0.2)
+
+
+@pytest.mark.parametrize("first", [-1.5, 0.0, 2.0])
+def test_keeping_an_unknown_positive_matches_rejection_sampling(rng, first):
+    mean, root = np.array([first, 0.5, -1.0]), rng.normal(size=(3, 3))
+    root[0] /= np.linalg.norm(root[0])
+    draws = mean + rng.normal(size=(400_000, 3)) @ root.T
+    kept = draws[draws[:, 0] > 0]
+    posterior = Posterior(None, mean, root, None, None).given_positive(0)
+    assert posterior.mean == pytest.approx(kept.mean(axis=0), abs=0.03)
+    assert posterior.root @ posterior.root.T == pytest.approx(np.cov(kept.T), abs=0.05)

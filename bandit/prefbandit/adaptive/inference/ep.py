@@ -102,18 +102,18 @@ class Propagation:
                 return True
             # Sites that swing back and forth are damped. The first sweeps overshoot harmlessly.
             swings = self.sweeps > 3 and moved @ last_moved < 0
-            self._damping = 0.6 * self._damping if swings else min(1.3 * self._damping, 1.0)
+            self._damping = min(max(self._damping * (0.6 if swings else 1.3), 0.1), 1.0)
             last_moved = moved
         return not len(self._data)
 
-    def mean_under(self, hyper: Hyperparameters, sweeps: int) -> Floats:
-        """The shared vector's mean after some sweeps under other hyperparameters."""
+    def posterior_under(self, hyper: Hyperparameters, sweeps: int) -> Posterior:
+        """The posterior after some sweeps under other hyperparameters."""
         other = copy(self)
         other.hyper, other._damping = hyper, 0.9
         other.solution = other._solve(self._state)
         for _ in range(sweeps):
             other._advance(other._sweep(weighs=False))
-        return other.solution.posterior.mean
+        return other.solution.posterior
 
     def gaps(self) -> Floats:
         """(answers,) posterior means."""

@@ -17,7 +17,11 @@ from prefbandit.adaptive.inference.hyperparameters import (
 from prefbandit.adaptive.inference.latent import Posterior
 from prefbandit.adaptive.inference.sites import Sites
 from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.presentation import has_real_sides, without_sorted_repeats
+from prefbandit.adaptive.model.presentation import (
+    has_real_sides,
+    without_constant_times,
+    without_sorted_repeats,
+)
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.time import Clock
@@ -26,19 +30,17 @@ from prefbandit.arrays import Floats
 
 _ENOUGH_ANSWERS, _ENOUGH_RESPONDENTS = 20_000, 500
 """A sample this large settles the hyperparameters."""
-_RESPONSE_SWEEPS = 4
+_RESPONSE_SWEEPS = 3
 
 
 class Effort(NamedTuple):
     most_sweeps: int
     tolerance: float
     """A fit has converged when no sweep would move it by more than this many posterior sds."""
-    widens: bool
-    """Whether to add the doubt about the hyperparameters to the posterior."""
 
 
-FULL = Effort(200, 0.02, widens=True)
-ROUGH = Effort(10, 0.15, widens=False)
+FULL = Effort(200, 0.02)
+ROUGH = Effort(10, 0.15)
 _OF_LARGE_CROWDS = 0.1
 """Their sds are so small that this tolerance is enough."""
 
@@ -66,6 +68,8 @@ class Approximation:
     """(respondents, kinds) logs."""
     sweeps: int
     converged: bool
+    scale_sd: float = 0.0
+    """Of the log of a factor on all the utilities, which the hyperparameters leave in doubt."""
 
     @property
     def taste_variance(self) -> float:
@@ -78,17 +82,20 @@ class Approximation:
         return _scale(self.posterior.layout.basis, self.data, self.hyper)
 
 
-def approximate(model: Model, data: Data, *, roughly: bool = False) -> Approximation:
+def approximate(
+    model: Model, data: Data, *, roughly: bool = False, intervals: bool = False
+) -> Approximation:
     """Fit the model.
 
     Args:
         model: What is assumed.
         data: The answers, sorted by respondent.
         roughly: Whether a fit that is good enough to choose queries by will do.
+        intervals: Whether to work out `scale_sd`, which only intervals need.
     """
     effort = ROUGH if roughly else FULL
     real_sides = model.brief.form == "yes_no" or has_real_sides(data)
-    data = without_sorted_repeats(data)
+    data = without_constant_times(without_sorted_repeats(data))
     hyper = Hyperparameters.before_answers(model.priors, model.brief.form)
     stride = min(len(data) // _ENOUGH_ANSWERS, len(data.names) // _ENOUGH_RESPONDENTS)
     if stride < 2:
@@ -116,24 +123,32 @@ def approximate(model: Model, data: Data, *, roughly: bool = False) -> Approxima
         run.sweeps,
         converged,
     )
-    return _widened(fit, run) if effort.widens and len(data) and stride < 2 else fit
+    if intervals and len(data) and stride < 2:
+        return replace(fit, scale_sd=_scale_sd(fit, run))
+    return fit
 
 
-def _widened(fit: Approximation, run: Propagation) -> Approximation:
-    """Adds the doubt about the hyperparameters that set the utilities' scale.
+def _scale_sd(fit: Approximation, run: Propagation) -> float:
+    """The doubt about the hyperparameters that set the utilities' scale.
 
-    Each is moved by one posterior sd. The shift of the mean that follows is one more independent
+    Each is moved by one posterior sd, and the stretch of the gaps that follows is an independent
     error, as in the Laplace approximation of Kass and Steffey (1989).
     """
-    posterior, basis = fit.posterior, fit.posterior.layout.basis
-    timed = not np.isnan(fit.data.seconds).all()
-    shifts = []
-    for name in [UTILITY, *[DECIDING_SHARE] * timed, *[TASTE] * fit.data.is_crowd]:
+    data, basis = fit.data, fit.posterior.layout.basis
+
+    def size(posterior: Posterior, hyper: Hyperparameters) -> float:
+        utility = posterior.utility(np.arange(basis.items + 1))
+        gaps = utility[data.left] - utility[data.right]
+        return float(np.log(_scale(basis, data, hyper) * (np.linalg.norm(gaps) + 1e-6)))
+
+    timed = not np.isnan(data.seconds).all()
+    sizes = []
+    for name in [UTILITY, *[DECIDING_SHARE] * timed, *[TASTE] * data.is_crowd]:
         hyper = fit.hyper.moved(run.hyper_sd * (np.arange(len(run.hyper_sd)) == name))
-        mean = run.mean_under(hyper, _RESPONSE_SWEEPS)
-        shifts.append(mean * _scale(basis, fit.data, hyper) / fit.crowd_scale - posterior.mean)
-    root = np.column_stack([posterior.root, *shifts])
-    return replace(fit, posterior=replace(posterior, root=root))
+        sizes.append(size(run.posterior_under(hyper, _RESPONSE_SWEEPS), hyper))
+    # Gaps near 0 can grow by any factor, but the scale is never more in doubt than their sd is.
+    stretch = np.linalg.norm(np.array(sizes) - size(fit.posterior, fit.hyper))
+    return float(min(stretch, run.hyper_sd[UTILITY]))
 
 
 def _taste_variance(basis: Basis, data: Data, hyper: Hyperparameters) -> float:

@@ -23,7 +23,7 @@ from prefbandit.adaptive.inference.hyperparameters import (
 from prefbandit.adaptive.inference.latent import Layout, Posterior
 from prefbandit.adaptive.inference.sites import Belief, Sites
 from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.design import EFFECTS, Design, effect_priors
+from prefbandit.adaptive.model.design import CARRY_OVER, EFFECTS, Design, effect_priors
 from prefbandit.adaptive.model.priors import Priors, Shape
 from prefbandit.adaptive.model.utility import LEVEL, LINEAR, SMOOTH, Basis
 from prefbandit.arrays import Floats
@@ -82,6 +82,7 @@ class Solver:
         posterior, derivatives, shares = self._shared(
             self._contract(precision)[:, :-1], self._contract(shift), outer, hyper
         )
+        posterior = posterior.given_positive(self.layout.effects.start + CARRY_OVER)
         vectors = np.column_stack([posterior.mean, posterior.root])
         solution = self._blank(posterior, derivatives, shares)
         terms = self.layout.terms(vectors, self._items)

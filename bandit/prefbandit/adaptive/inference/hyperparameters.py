@@ -57,7 +57,9 @@ class Hyperparameters:
         """
         slope = np.concatenate([of_sds[0], scores @ weight])
         information = np.diag(np.concatenate([of_sds[1], np.zeros(len(scores))]) + self.sd**-2)
-        # The scores' outer product stands for their information.
+        # The scores' scatter stands for their information. Most of their mean is left out of it,
+        # or the steps would be shortest where the answers agree most on the way to go.
+        scores = scores - 0.7 * slope[TIME, None] / (weight.sum() + 1e-9)
         information[TIME, TIME] += (scores * weight) @ scores.T
         covariance = np.linalg.inv(information)
         step = covariance @ (slope - (self.values - self.mean) / self.sd**2)
@@ -74,7 +76,7 @@ class Stride:
     def along(self, step: Floats) -> Floats:
         # A long step is the first of a search, not a crawl that needs hurrying.
         growth = np.where(np.abs(step) < _LONGEST_STEP / 4, 1.3, 1.0)
-        self._factor = np.minimum(self._factor * np.where(step * self._last < 0, 0.5, growth), 4.0)
+        self._factor = np.minimum(self._factor * np.where(step * self._last < 0, 0.5, growth), 10.0)
         self._last = step
         return np.clip(self._factor * step, -_LONGEST_STEP, _LONGEST_STEP)
 

@@ -5,9 +5,10 @@ answered items (the core). Any other item's residual is treated as independent o
 its reading time as noise, which bounds time and memory on long lists.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import erfcx
 
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.design import EFFECTS
@@ -66,6 +67,17 @@ class Posterior:
 
     def utility(self, items: Ints) -> Floats:
         return self.layout.utilities(self.mean, items) + self.outer_mean[items]
+
+    def given_positive(self, slot: int) -> "Posterior":
+        """The Gaussian with the moments that this one has where an unknown is above 0."""
+        sd = float(np.linalg.norm(self.root[slot]))
+        z, direction = self.mean[slot] / sd, self.root[slot] / sd
+        # The inverse Mills ratio, in a form that holds far into the tail.
+        shift = np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)) if z < 20 else 0.0
+        narrowing = 1 - np.sqrt(np.clip(1 - shift * (shift + z), 1e-8, 1.0))
+        along = self.root @ direction
+        root = self.root - narrowing * np.outer(along, direction)
+        return replace(self, mean=self.mean + shift * along, root=root)
 
     def mean_loadings(self, shares: Floats) -> Floats:
         """(factors,): the error of a mean of the utilities with these (items,) shares."""

@@ -1,7 +1,6 @@
 """From a fit to an estimate: intervals, and the probabilities of being best."""
 
 import numpy as np
-from scipy.special import ndtri
 
 from prefbandit.adaptive.inference.chances import Chances, chances, draw, standard_normals
 from prefbandit.adaptive.inference.fit import Approximation
@@ -11,9 +10,9 @@ from prefbandit.adaptive.model.design import EFFECTS
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.utility import LINEAR
 from prefbandit.arrays import Bools, Floats, Ints
-from prefbandit.method import Errors, Estimate
+from prefbandit.method import Estimate
+from prefbandit.uncertainty import Errors
 
-_HALF_INTERVAL = float(ndtri(0.975))
 _OUT_OF_CONTENTION = 5.0
 _DRAWN_VALUES = 4_000_000
 _JOINT_ITEMS = 316
@@ -67,17 +66,19 @@ class Summary:
             weights = fit.crowd_scale * model.basis.to_weights @ coefficients
         kinds = fit.kinds
         engagement = kinds.engagement(kinds.posterior(fit.kind_likelihood, fit.slowness))
+        errors = self._errors()
+        low, high = errors.interval(self.utility, self.sd)
         return Estimate(
             self.order,
             self.utility,
             weights,
-            self.utility - _HALF_INTERVAL * self.sd,
-            self.utility + _HALF_INTERVAL * self.sd,
+            low,
+            high,
             p_best,
             judged.confidence,
             dict(zip(fit.data.names, map(tuple, engagement.tolist()), strict=True)),
             _diagnostics(model, fit) | {"expected_shortfall": float(judged.shortfall)},
-            self._errors(),
+            errors,
             tuple(np.flatnonzero(self._links.unlinked).tolist()),
         )
 
@@ -120,7 +121,7 @@ class Summary:
             [self._joint_loadings(items, directions), self._level_loadings(items)[:, :factors]]
         )
         rest = self._variance - np.square(loadings).sum(axis=1)
-        return Errors(loadings, np.sqrt(np.maximum(rest, 0.0)))
+        return Errors(loadings, np.sqrt(np.maximum(rest, 0.0)), self._fit.scale_sd)
 
 
 def _diagnostics(model: Model, fit: Approximation) -> dict[str, float]:

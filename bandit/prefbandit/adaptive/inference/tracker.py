@@ -5,7 +5,7 @@ costs the same however many answers and items there are. The likelihood, the rul
 those for engagement are the model's own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +85,7 @@ class Tracker:
         self.likelihood, self.clock, self.scale = fit.hyper.likelihood, fit.clock, fit.crowd_scale
         # Whatever the answers so far suggest, a study's sides are real.
         self.design, self.kinds = Design.of(brief, True), fit.kinds
+        self.uses_times = not (len(fit.data) and np.isnan(fit.data.seconds).all())
         self.is_crowd = fit.data.is_crowd
         self.weighs = model.weigh_engagement and self.is_crowd
         self._members: dict[str, Member] = {}
@@ -133,6 +134,8 @@ class Tracker:
         """Take in one answer."""
         if self.places[answer.left[0]] < 0 or self.places[answer.right[0]] < 0:
             return
+        if not self.uses_times:
+            answer = replace(answer, seconds=np.full(1, np.nan))
         (terms,), (weights,) = self.design.entries(answer, self.places, len(self.items) + 1)
         rows = weights * (np.arange(len(terms)) < GAP_ENTRIES)
         rows = np.array([rows, weights - rows])

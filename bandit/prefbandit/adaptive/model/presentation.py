@@ -1,6 +1,6 @@
-"""Whether a table's sides and order are those in which the questions were put.
+"""Whether a table's sides, order and times are those of the questions as they were put.
 
-A live study's always are. A file may have the winner first, or be sorted by question. Read as
+A live study's always are. A file may have the winner first, or be sorted. Read as
 they stand, those would be someone who always picks the left, or who never changes their mind.
 """
 
@@ -9,33 +9,58 @@ from dataclasses import replace
 import numpy as np
 
 from prefbandit.adaptive.model.data import Data, question_numbers
+from prefbandit.arrays import Floats, Ints
+from prefbandit.method import NOTHING
 
-_RUN_IN_A_TALLY = 8
+_ENOUGH_ROWS = 12
+"""A pattern in fewer rows than this may be chance."""
+_LEAST_SIDE_SHARE = 0.12
+"""Nobody who looks leans so far that one side wins less often than this."""
+_LEAST_SWAP_SHARE = 0.03
 
 
 def has_real_sides(data: Data) -> bool:
-    """False if every winner is on one side, or if questions recur but never change sides."""
-    questions = question_numbers(data)
-    distinct = len(np.unique(questions))
-    recur = len(data) >= max(2 * distinct, _RUN_IN_A_TALLY)
-    swap = len(np.unique(2 * questions + (data.left < data.right))) > distinct
-    both_win = (data.choice > 0).any() and (data.choice < 0).any()
-    return bool(both_win and (swap or not recur))
+    """False if nearly every winner is on one side, or if questions recur but keep their sides."""
+    wins = (data.choice > 0).sum(), (data.choice < 0).sum()
+    return bool(min(wins) > _LEAST_SIDE_SHARE * sum(wins)) and not _keeps_sides(data)
 
 
 def without_sorted_repeats(data: Data) -> Data:
-    """The same answers, but in a table that was sorted, none counts as a repeat of another.
-
-    It was sorted if most repeats directly follow their own question, which a study avoids. With
-    one question they all must, so there the sign is that one side's wins all come first.
-    """
-    questions, repeats = question_numbers(data), ~np.isnan(data.earlier)
+    """The same answers, but in a table that was sorted, none counts as a repeat of another."""
+    repeats = ~np.isnan(data.earlier)
     if not repeats.any():
         return data
+    questions = question_numbers(data)
+    winner = np.where(data.choice > 0, data.left, data.right)
+    is_sorted = any(_is_grouped(data, by) for by in (data.left, data.right, winner, data.choice))
     if (questions == questions[0]).all():
-        changes = np.count_nonzero((data.earlier != data.choice)[repeats])
-        is_sorted = 0 < changes <= len(data.names) <= len(data) // _RUN_IN_A_TALLY
+        # A study of one question repeats it at once, but it does swap the sides.
+        is_sorted |= data.right[0] != NOTHING and _keeps_sides(data)
     else:
-        directly = repeats[1:] & (questions[1:] == questions[:-1])
-        is_sorted = 2 * directly.sum() > repeats.sum()
+        # A study that has other questions never repeats one at once.
+        is_sorted |= 2 * (repeats[1:] & (questions[1:] == questions[:-1])).sum() > repeats.sum()
     return replace(data, earlier=np.full(len(data), np.nan)) if is_sorted else data
+
+
+def without_constant_times(data: Data) -> Data:
+    """The same answers, but untimed if every time is the same, as a placeholder's is."""
+    known = data.seconds[~np.isnan(data.seconds)]
+    is_constant = len(known) > 1 and (known == known[0]).all()
+    return replace(data, seconds=np.full(len(data), np.nan)) if is_constant else data
+
+
+def _keeps_sides(data: Data) -> bool:
+    _, question = np.unique(question_numbers(data), return_inverse=True)
+    counts, one_way = np.bincount(question), np.bincount(question, data.left < data.right)
+    swapped = np.minimum(one_way, counts - one_way).sum()
+    recur = len(data) >= max(2 * len(counts), _ENOUGH_ROWS)
+    return bool(recur and swapped <= _LEAST_SWAP_SHARE * len(data))
+
+
+def _is_grouped(data: Data, values: Ints | Floats) -> bool:
+    """Whether each respondent's rows come in about one long run for each of several values."""
+    codes = values.astype(np.intp) - NOTHING
+    keys = data.respondent * (codes.max() + 1) + codes
+    runs, distinct = 1 + np.count_nonzero(np.diff(keys)), len(np.unique(keys))
+    several = distinct >= 2 * len(data.names)
+    return bool(several and runs <= 1.2 * distinct and len(data) >= max(3 * runs, _ENOUGH_ROWS))

@@ -69,8 +69,11 @@ class Priors:
 
     side: Normal = Normal(0.0, 0.25)
     """A lean to the left. One wikisurvey has 53% left, which is 0.12."""
-    carry_over: Normal = Normal(0.9, 1.2)
-    """Towards one's last answer to the same question. It is 0.87 in Folke et al. (2016)."""
+    carry_over: Normal = Normal(0.0, 1.5)
+    """Towards one's last answer to the same question. It is 0.87 in Folke et al. (2016).
+
+    Only its positive half is allowed, or it could cancel recall, and neither would be known.
+    """
 
     # Effects on the log of the time.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from prefbandit.arrays import Bools, Floats, Ints
 from prefbandit.method import NOTHING, Brief, Observation, Pair, pair_of
+from prefbandit.settings import Form
 
 MOST_REPEATS = 6
 """Without limits, one person is asked no question more often than this."""
@@ -15,14 +16,14 @@ _QUESTIONS_UNTIL_A_CROWD = 15
 _USUAL_SKIP_RATE = 0.05
 
 
-def question_count(brief: Brief) -> int:
-    """How many different questions a study can ask."""
-    return brief.size * (brief.size - 1) // 2 if brief.form == "pair" else brief.size
+def question_count(form: Form, items: int) -> int:
+    """How many different questions can be asked about so many items."""
+    return items * (items - 1) // 2 if form == "pair" else items
 
 
 class Exposure:
     def __init__(self, brief: Brief) -> None:
-        self._questions = question_count(brief)
+        self._questions = question_count(brief.form, brief.size)
         self._even_share = (2 if brief.form == "pair" else 1) / brief.size
         self._asked: dict[str, dict[Pair, int]] = {}
         self._skipped: Counter[tuple[str, Pair]] = Counter()

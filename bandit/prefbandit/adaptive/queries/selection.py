@@ -101,7 +101,7 @@ class Selector(NamedTuple):
         likelihood, floor = self.tracker.likelihood, self.tracker.clock.floor
         gaps = mean[0] + np.sqrt(np.maximum(covariance[0, 0], 0.0)) * _SPREAD
         in_choice, in_scatter, slope, precision = likelihood.information(gaps)
-        timed = float(self.use_times)
+        timed = float(self.use_times and self.tracker.uses_times)
         in_both = timed * slope * precision
         in_gap = in_choice + timed * in_scatter + slope * in_both
         information = np.array([[in_gap, in_both], [in_both, timed * precision]]).mean(axis=2)

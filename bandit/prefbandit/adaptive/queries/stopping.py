@@ -14,7 +14,7 @@ _IMPATIENCE = 0.03
 
 def most_answers(brief: Brief) -> int:
     """The most that a study with no limits asks of anyone."""
-    return 20 + 5 * brief.size
+    return min(_patience(brief), MOST_REPEATS * question_count(brief.form, brief.size))
 
 
 def tolerated_shortfall(brief: Brief, used: int, is_crowd: bool) -> float:
@@ -28,9 +28,14 @@ def tolerated_shortfall(brief: Brief, used: int, is_crowd: bool) -> float:
         used: How many answers and skips there have been.
         is_crowd: Whether they came from more than one person.
     """
-    most = most_answers(brief)
     if is_crowd:
-        return _SHORTFALL * min(used / (_CROWD_PEOPLE * most), 1)
-    if used >= min(most, MOST_REPEATS * question_count(brief)):
+        return _SHORTFALL * min(used / (_CROWD_PEOPLE * _patience(brief)), 1)
+    if used >= most_answers(brief):
         return float("inf")
-    return _SHORTFALL * min(used / _PERSON_ANSWERS, 1) + _IMPATIENCE * (used / (most - used)) ** 2
+    worn = used / (_patience(brief) - used)
+    return _SHORTFALL * min(used / _PERSON_ANSWERS, 1) + _IMPATIENCE * worn**2
+
+
+def _patience(brief: Brief) -> int:
+    """A count and not a time, so that people who have much to read are not cut short."""
+    return 20 + 5 * brief.size
