@@ -37,7 +37,7 @@ def test_the_naive_likelihood_is_a_density(earlier):
     timing = model.hyperpriors(Priors(), Basis(np.zeros((2, 0)), np.zeros(0), None))[0, 4:]
     logs = np.linspace(-12, 16, 20_001)
     seen = model.Observed(np.array([[1.0], [-1.0]]), np.array(earlier), np.exp(logs), 0.3, 0.2)
-    density = np.exp(model.log_likelihood(seen, 1.3, 0.4, timing, Priors()))
+    density = np.exp(model.log_likelihood(seen, 1.3, 0.4, 0.2, timing, Priors()))
     assert integrate.trapezoid(density, logs).sum() == pytest.approx(1, abs=1e-4)
 
 

@@ -89,7 +89,7 @@ def simulate(case: Case, rng: Generator) -> Simulated:
     choice, gap, lapse = _choices(
         questions, joint.gap @ coefficients, carry_over, timing, priors, rng
     )
-    mean, variance = model.log_time(timing, gap)
+    mean, variance = model.log_time(timing, gap, joint.reading @ coefficients)
     above = np.exp(rng.normal(joint.pace @ coefficients + mean, np.sqrt(variance)))
     seconds = _seconds(above.reshape(case.people, -1), lapse.reshape(case.people, -1))
     data = replace(_rows(who, sides, choice), seconds=seconds)

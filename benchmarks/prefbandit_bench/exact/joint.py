@@ -35,6 +35,7 @@ class Joint:
         self.names = np.repeat(list(terms), widths)
         self.size = _HYPERPARAMETERS + len(self.names)
         self.gap, self.pace = stacked("gap", len(data)), stacked("pace", len(data))
+        self.reading = self.pace * (self.names == "reading")
         self._utility, self._mean = stacked("utility", basis.items), stacked("mean", 1)
         shapes = np.ones(len(self.shape_prior))
         self._sd = np.repeat([term.sd * shapes for term in terms.values()], widths, axis=0).T
@@ -62,13 +63,15 @@ class Joint:
             self._observed,
             coefficients @ self.gap.T + _NUDGES[0],
             coefficients @ self.pace.T + _NUDGES[1],
+            coefficients @ self.reading.T,
             timing[:, None, None, None] + _NUDGES[2:],
             self._priors,
         )
         by_shape = np.log(self.shape_prior) + logs[0].sum(axis=1)
         total = np.logaddexp.reduce(by_shape)
         slopes = (logs[1:] - logs[0]) * (np.exp(by_shape - total)[:, None] / _STEP)
-        in_normals = (sds * (slopes[0] @ self.gap + slopes[1] @ self.pace)).sum(axis=0)
+        in_reading = -model.DILUTION * slopes[2] @ self.reading
+        in_normals = (sds * (slopes[0] @ self.gap + slopes[1] @ self.pace + in_reading)).sum(axis=0)
         in_hyper = [(in_normals * normals) @ self._learned, slopes[2:].sum(axis=(1, 2))]
         gradient = np.concatenate([self._hyper_sd * np.concatenate(in_hyper), in_normals * stretch])
         return float(total - position @ position / 2), gradient - position
@@ -111,7 +114,7 @@ class Joint:
 
     def _by_shape(self, position: Floats) -> Floats:
         timing, coefficients = self.values(position)
-        gap, pace = coefficients @ self.gap.T, coefficients @ self.pace.T
-        logs = model.log_likelihood(self._observed, gap, pace, timing, self._priors)
+        gap, pace, reading = (coefficients @ x.T for x in (self.gap, self.pace, self.reading))
+        logs = model.log_likelihood(self._observed, gap, pace, reading, timing, self._priors)
         by_shape: Floats = np.log(self.shape_prior) + logs.sum(axis=1)
         return by_shape

@@ -1,8 +1,9 @@
 """The default model, written naively. It shares its priors with the engine, and no mathematics.
 
-Every unknown is its prior mean plus its prior sd times a standard normal (a half-normal for the
-carry-over). The predictors are dense matrices times the coefficients. It covers timed answers without ties, to items that are
-equally long, from one person or from an attentive crowd that compares pairs without features.
+Every unknown is its prior mean plus its prior sd times a standard normal, or a half-normal for the
+carry-over. The predictors are dense matrices times the coefficients. It covers timed answers
+without ties, to items that are equally long, from one person or from an attentive crowd that
+compares pairs without features.
 """
 
 from typing import NamedTuple
@@ -30,6 +31,8 @@ TIMING = (
 QUICK_CENTRE, QUICK_WIDTH = -1.0, 0.5
 SLOW_CENTRE, SLOW_WIDTH = 1.5, 0.7
 RECALL_WIDTH = 0.3 * np.sqrt(3) / np.pi
+DILUTION = 2.0
+"""How fast the log odds of the deciding share fall with the reading terms."""
 
 
 class Term(NamedTuple):
@@ -101,9 +104,9 @@ class Observed(NamedTuple):
     """The log of the respondent's usual time over the crowd's."""
 
 
-def log_time(timing: Floats, gap: Floats) -> tuple[Floats, Floats]:
+def log_time(timing: Floats, gap: Floats, reading: Floats | float) -> tuple[Floats, Floats]:
     """The mean and variance of a decided answer's log time above the floor, at a pace of 0."""
-    share, fall = expit(timing[0]), 1 / np.sqrt(1 + gap**2 / 7)
+    share, fall = expit(timing[0] - DILUTION * reading), 1 / np.sqrt(1 + gap**2 / 7)
     median = 1 - share + share * fall
     of_deciding = np.exp(timing[2]) * (share * fall / median) ** 2 * fall
     return np.log(median), 0.1**2 + np.exp(timing[1]) + of_deciding
@@ -116,12 +119,17 @@ def rates(timing: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def log_likelihood(
-    seen: Observed, gap: Floats, pace: Floats, timing: Floats, priors: Priors
+    seen: Observed,
+    gap: Floats,
+    pace: Floats,
+    reading: Floats | float,
+    timing: Floats,
+    priors: Priors,
 ) -> Floats:
     """The log density of each answer's choice and log time. The arguments broadcast."""
     chosen, whole = 1 / (1 + np.exp(-seen.choice * gap)), np.log(seen.time)
     above = np.maximum(seen.time - seen.floor, 1e-12)
-    mean, variance = log_time(timing, gap)
+    mean, variance = log_time(timing, gap, reading)
     error = np.log(above / (1 - seen.floor)) + seen.slowness - pace - mean
     jacobian = (seen.time > seen.floor) * seen.time / above
     normal = np.exp(-0.5 * error**2 / variance) / np.sqrt(2 * np.pi * variance)

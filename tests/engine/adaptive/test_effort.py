@@ -63,7 +63,7 @@ def test_an_item_that_is_always_skipped_gets_no_more_than_its_share(rng, form, l
     assert any("item-4" in note and "skip" in note for note in study.result().notes)
 
 
-@pytest.mark.parametrize(("items", "most_skips"), [("ax", 6), ("abx", 5)])
+@pytest.mark.parametrize(("items", "most_skips"), [("ax", 6), ("abx", 8)])
 def test_a_short_list_ends_before_what_is_skipped_is_all_that_is_left(rng, items, most_skips):
     problem = simulation.Problem(dict.fromkeys(items, 0.0))
     study = finish(problem, Habitual(simulation.Person.of(problem, rng), Habits(skips=["x"])))

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 import prefbandit as pb
 from prefbandit import simulation
 from prefbandit.simulation import Habits, Habitual
+from prefbandit_bench.ablations import METHODS
 
 ITEMS = list("abcdefgh")
 LADDER = simulation.Problem(dict(zip(ITEMS, np.arange(8) / 6, strict=True)), barrier=1.2)
@@ -36,10 +37,11 @@ def misses(result, problem):
     return (~truth.between(result.ranking["low"], result.ranking["high"])).sum()
 
 
-def test_an_item_that_is_slow_to_read_is_not_taken_for_a_close_call(rng):
-    result = pb.fit(polled(rng, LADDER, Habits({"h": 2.0}), 30, 30))
+@pytest.mark.parametrize("slow", ["h", "g", "afg"])
+def test_items_that_are_slow_to_read_keep_their_utilities(rng, slow):
+    result = pb.fit(polled(rng, LADDER, Habits(dict.fromkeys(slow, 2.0)), 30, 30))
     assert result.best == "h"
-    assert result.compare("h", "g").gap == pytest.approx(0.4, abs=0.45)
+    assert misses(result, LADDER) <= 1
     assert result.diagnostics["reading_sd"] > 0.2
 
 
@@ -95,8 +97,12 @@ def test_winners_put_first_are_neither_a_lean_nor_blind_clicking(rng):
 @pytest.mark.parametrize("recall_seconds", [None, 0.7])
 def test_answers_from_memory_are_not_new_evidence(rng, recall_seconds):
     habits = Habits(repeats=0.85, recall_seconds=recall_seconds)
-    results = [pb.fit(survey(rng, LADDER, habits, 200)) for _ in range(12)]
-    assert sum(misses(result, LADDER) for result in results) <= 0.15 * 8 * 12
+    tables = [survey(rng, LADDER, habits, 200) for _ in range(8)]
+    allowing, ignoring = (
+        sum(misses(pb.fit(table, method=METHODS[name]), LADDER) for table in tables)
+        for name in ("adaptive", "no-memory")
+    )
+    assert allowing < ignoring / 2
 
 
 @pytest.mark.parametrize("by", [["left", "right", "choice"], ["winner"], ["choice"]])

@@ -127,7 +127,7 @@ def test_an_answers_derivatives_match_dense_quadrature(seconds, choice, earlier)
 
     def tilted_density(timing):
         gap, pace = mean[:, None] + root @ normals
-        logs = model.log_likelihood(seen, gap, pace, timing, PRIORS)
+        logs = model.log_likelihood(seen, gap, pace, 0.3, timing, PRIORS)
         return np.exp(logs - 0.5 * np.square(normals).sum(axis=0))
 
     tilted = Tilted(
@@ -136,6 +136,7 @@ def test_an_answers_derivatives_match_dense_quadrature(seconds, choice, earlier)
         np.array([choice]),
         np.array([earlier]),
         clock.times(np.array([seconds]), slowness),
+        np.array([0.3]),
     )
     slope, curvature = (part[..., 0] for part in tilted.derivatives())
     # In units in which the cavity is a standard normal. No answer is allowed to widen it.
@@ -171,7 +172,9 @@ def test_forecasts_are_a_kalman_filters(rng):
 def test_pure_deciding_has_the_diffusions_log_times(rng):
     gaps = np.array([0.0, 1, 2, 4, 8, 16])
     logs = np.log(diffusion.simulate(np.tile(gaps / 2, (20_000, 1)), 1.0, rng)[1])
-    time = Likelihood.of(np.array([20.0, -20.0, np.log(0.6), 0, 0, 0, 0]), PRIORS).log_time(gaps)
+    time = Likelihood.of(np.array([20.0, -20.0, np.log(0.6), 0, 0, 0, 0]), PRIORS).log_time(
+        gaps, 1.0
+    )
     assert time.mean == pytest.approx(logs.mean(axis=0) - logs[:, 0].mean(), abs=0.08)
     assert time.variance == pytest.approx(logs.var(axis=0), rel=0.2)
 

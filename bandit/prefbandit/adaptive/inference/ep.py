@@ -23,7 +23,7 @@ from prefbandit.adaptive.inference.sites import (
 )
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.design import Design
+from prefbandit.adaptive.model.design import LENGTH, Design
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.time import Clock, Times
@@ -69,7 +69,9 @@ class Propagation:
         start: A fit to some of the answers, to start from in place of the prior.
         """
         self._model, self._data, self.hyper = model, data, hyper
-        self._solver = Solver(model.basis, Design.of(model.brief, real_sides), data, model.priors)
+        design = Design.of(model.brief, real_sides)
+        self._solver = Solver(model.basis, design, data, model.priors)
+        self._log_lengths = design.log_lengths(data)
         self.clock, self.slowness = Clock.of(data)
         self._times = self.clock.times(data.seconds, self.slowness[data.respondent])
         self._sides = np.stack([data.left, data.right]) % (model.brief.size + 1)
@@ -118,6 +120,12 @@ class Propagation:
     def gaps(self) -> Floats:
         """(answers,) posterior means."""
         return self._gaps(self.solution)[0]
+
+    def reading(self) -> Floats:
+        """(answers,) posterior means of what reading adds to the pace."""
+        layout, mean = self.solution.posterior.layout, self.solution.posterior.mean
+        of_items: Floats = mean[layout.reading_slot[self._sides]].sum(axis=0)
+        return of_items + float(mean[layout.effects][LENGTH]) * self._log_lengths
 
     def judgement(self) -> tuple[Kinds, Floats]:
         """The kinds of respondent, and the (respondents, kinds) log likelihoods."""
@@ -181,13 +189,18 @@ class Propagation:
 
     def _tilt(self, cavities: Belief) -> tuple[Derivatives, Floats]:
         """A chunk at a time, so that the quadrature stays in the processor's cache."""
-        likelihood, parts = self.hyper.likelihood, []
+        likelihood, reading, parts = self.hyper.likelihood, self.reading(), []
         for start in range(0, len(self._data), _CHUNK):
             rows = slice(start, start + _CHUNK)
             some = Belief(cavities.mean[:, rows], cavities.covariance[..., rows])
             times = Times(*(column[rows] for column in self._times))
             tilted = Tilted(
-                likelihood, some, self._data.choice[rows], self._data.earlier[rows], times
+                likelihood,
+                some,
+                self._data.choice[rows],
+                self._data.earlier[rows],
+                times,
+                reading[rows],
             )
             parts.append((*tilted.derivatives(), tilted.scores()))
         slope, curvature, scores = (np.concatenate(p, axis=-1) for p in zip(*parts, strict=True))

@@ -55,7 +55,8 @@ class Approximation:
     clock: Clock
     real_sides: bool
     gaps: Floats
-    """(answers,) posterior means."""
+    reading: Floats
+    """(answers,) posterior means: of the gap, and of what reading adds to the pace."""
     gap_sites: Sites
     """(answers,) what each answer says of its gap alone."""
     crowd_gaps: Floats
@@ -115,6 +116,7 @@ def approximate(
         run.clock,
         real_sides,
         run.gaps(),
+        run.reading(),
         run.last.gap_sites,
         run.last.crowd_gaps,
         run.solution.paces,

@@ -126,7 +126,8 @@ class Summary:
 
 def _diagnostics(model: Model, fit: Approximation) -> dict[str, float]:
     likelihood, variances = fit.hyper.likelihood, fit.hyper.variances
-    information, timed = likelihood.information(fit.gaps), ~np.isnan(fit.data.seconds)
+    information = likelihood.information(fit.gaps, likelihood.deciding_share(fit.reading))
+    timed = ~np.isnan(fit.data.seconds)
     in_time = information.in_scatter + information.slope**2 * information.precision
     effects = dict(zip(EFFECTS, fit.posterior.mean[fit.posterior.layout.effects], strict=True))
     diagnostics = {

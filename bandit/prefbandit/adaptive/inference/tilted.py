@@ -40,7 +40,17 @@ class Tilted:
         choice: Floats,
         earlier: Floats,
         times: Times,
+        reading: Floats,
     ) -> None:
+        """Args:
+        likelihood: The response-time parameters.
+        cavities: Of the answers' gaps and paces.
+        choice: As in `Data`.
+        earlier: As in `Data`.
+        times: The answers' times.
+        reading: What reading adds to each pace. It is taken as known where it sets ρ.
+        """
+        self._share = likelihood.deciding_share(reading)[:, None]
         self._likelihood, self._known = likelihood, times.known
         (gap_variance, covariance), (_, pace_variance) = cavities.covariance
         self._gap_sd = np.sqrt(np.maximum(gap_variance, 1e-12))
@@ -54,7 +64,7 @@ class Tilted:
         recall_odds = (earlier == choice) * self._recall_rate / (1 - self._recall_rate)
         unhurried = (1 - likelihood.instant_share) * recall_odds
         chosen = choice_probability(gap, choice) + unhurried[:, None]
-        self._time = time = likelihood.log_time(gap)
+        self._time = time = likelihood.log_time(gap, self._share)
         error = (times.log - cavities.mean[1])[:, None] - self._pace_slope[:, None] * _NODES
         error -= time.mean
         precision = 1 / (time.variance + (pace_variance + times.rounding)[:, None])
@@ -107,7 +117,7 @@ class Tilted:
         """(7, answers): the log probability's slopes in the response-time parameters."""
         likelihood, time = self._likelihood, self._time
         in_deciding = self._in_variance * time.of_deciding
-        in_share = self._in_mean * (time.part - likelihood.deciding_share)
+        in_share = self._in_mean * (time.part - self._share)
         in_share += in_deciding * (1 - time.part)
         of_time = [
             in_share @ _WEIGHTS,

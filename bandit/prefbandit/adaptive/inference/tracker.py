@@ -17,7 +17,7 @@ from prefbandit.adaptive.inference.hyperparameters import OWN, READING
 from prefbandit.adaptive.inference.sites import Belief, matching_gap_sites
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Data
-from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, PACE, Design
+from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, PACE, READING_ENTRIES, Design
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.time import slowness_of
 from prefbandit.arrays import Floats, Ints
@@ -148,8 +148,9 @@ class Tracker:
             member.timed += not np.isnan(answer.seconds[0])
             slowness = member.slowness
         times = self.clock.times(answer.seconds, slowness)
+        reading = (weights * view.mean)[READING_ENTRIES].sum(keepdims=True)
         derivatives = Tilted(
-            self.likelihood, cavity, answer.choice, answer.earlier, times
+            self.likelihood, cavity, answer.choice, answer.earlier, times, reading
         ).derivatives()
         slope, curvature, weight = derivatives.slope[:, 0], derivatives.curvature[..., 0], 1.0
         if self.is_crowd:

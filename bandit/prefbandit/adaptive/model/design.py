@@ -22,6 +22,9 @@ SIDE, CARRY_OVER, PACE, PRACTICE, FIRST_SIGHT, REPEAT, LENGTH = range(len(EFFECT
 GAP_ENTRIES = 4
 """Of an answer's entries, the first four make its gap and the others its pace."""
 
+READING_ENTRIES = [5, 6, 10]
+"""Those that say how long the items take to read: each one's own time, and their length."""
+
 # Anything shorter is taken in at a glance.
 _GLANCE_CHARACTERS = 20
 _TYPICAL_POSITION = 10
@@ -39,6 +42,11 @@ class Design:
         characters = np.maximum(given, _GLANCE_CHARACTERS)
         typical = np.median(characters) * (2 if brief.form == "pair" else 1)
         return cls(np.append(characters / typical, 0.0), real_sides and brief.form == "pair")
+
+    def log_lengths(self, data: Data) -> Floats:
+        """(answers,): of the characters on show, over those of a typical query."""
+        logs: Floats = np.log(self.characters[data.left] + self.characters[data.right])
+        return logs
 
     def entries(self, data: Data, places: Ints, count: int) -> tuple[Ints, Floats]:
         """Which terms each answer's predictors sum, and with what weights.
@@ -66,7 +74,7 @@ class Design:
             (PRACTICE, np.log((1 + data.position) / _TYPICAL_POSITION)),
             (FIRST_SIGHT, novelty / (1 + is_pair)),
             (REPEAT, repeated),
-            (LENGTH, np.log(self.characters[data.left] + self.characters[data.right])),
+            (LENGTH, self.log_lengths(data)),
         ]
         shape = (len(data), len(entries))
         terms, weights = np.empty(shape, dtype=np.intp), np.empty(shape)

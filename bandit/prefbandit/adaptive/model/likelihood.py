@@ -19,6 +19,9 @@ from prefbandit.arrays import Floats
 # A diffusion's log decision time has a mean of about −½·log(1 + d²/7) above its value at d = 0,
 # and a variance in proportion to g(d).
 _KNEE = 7.0
+# If reading adds time and deciding takes as long as ever, log ρ falls by the reading's part of
+# the pace. At ρ = ½ its logit falls twice as fast.
+_DILUTION = 2.0
 _LEAST_SCATTER = 0.1**2
 _RECALL_SCATTER = 0.3**2
 
@@ -57,7 +60,8 @@ class Information(NamedTuple):
 
 @dataclass(frozen=True)
 class Likelihood:
-    deciding_share: float
+    deciding_odds: float
+    """The logit of ρ, for items that take the usual time to read."""
     unrelated_scatter: float
     deciding_scatter: float
     quick_rate: float
@@ -72,22 +76,27 @@ class Likelihood:
         """From the (7,) response-time parameters, on the scales of their priors."""
         unrelated, deciding, quick, slow = np.exp(parameters[1:5]).tolist()
         total = 1 + quick + slow
-        share, recall = expit(parameters[[0, 5]]).tolist()
+        odds, recall = float(parameters[0]), float(expit(parameters[5]))
         rates = quick / total, slow / total, recall
         fixed = priors.instant_share, priors.guess_share
-        return cls(share, unrelated, deciding, *rates, float(parameters[6]), *fixed)
+        return cls(odds, unrelated, deciding, *rates, float(parameters[6]), *fixed)
 
-    def log_time(self, gap: Floats) -> LogTime:
+    def deciding_share(self, reading: Floats) -> Floats:
+        """ρ, given what reading adds to the pace. Reading longer is not deciding longer."""
+        return expit(self.deciding_odds - _DILUTION * reading)
+
+    def log_time(self, gap: Floats, share: Floats) -> LogTime:
+        """At these gaps, and with these deciding shares. The two broadcast."""
         fall = 1 / np.sqrt(1 + gap * gap * (1 / _KNEE))
-        deciding = self.deciding_share * fall
-        median = deciding + (1 - self.deciding_share)
+        deciding = share * fall
+        median = deciding + (1 - share)
         part = deciding / median
         of_deciding = self.deciding_scatter * part * part * fall
         variance = of_deciding + (self.unrelated_scatter + _LEAST_SCATTER)
         return LogTime(np.log(median), variance, part, of_deciding)
 
-    def information(self, gap: Floats) -> Information:
-        time, rate = self.log_time(gap), gap / (_KNEE + gap * gap)
+    def information(self, gap: Floats, share: Floats) -> Information:
+        time, rate = self.log_time(gap, share), gap / (_KNEE + gap * gap)
         widening = time.of_deciding * (3 - 2 * time.part) * rate / time.variance
         in_choice = expit(gap) * expit(-gap)
         return Information(in_choice, 0.5 * widening**2, -time.part * rate, 1 / time.variance)

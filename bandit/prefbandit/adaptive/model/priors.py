@@ -91,7 +91,7 @@ class Priors:
     # How times follow the gap.
 
     deciding_share: Normal = Normal(1.5, 1.0)
-    """The logit of ρ, the share of a hard choice's time that goes to deciding."""
+    """The logit of ρ, the usual share of a hard choice's time that goes to deciding."""
     unrelated_scatter: Normal = Normal(log(0.2**2), 1.5)
     """The log variance of log times that has nothing to do with deciding."""
     deciding_scatter: Normal = Normal(log(0.6), 0.7)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from prefbandit.adaptive.inference.sites import IDENTITY, inverse, product
 from prefbandit.adaptive.inference.tracker import Tracker, doubt, winners_among
 from prefbandit.adaptive.model.data import Record
-from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, SIDE
+from prefbandit.adaptive.model.design import EFFECTS, GAP_ENTRIES, READING_ENTRIES, SIDE
 from prefbandit.adaptive.queries.exposure import Exposure
 from prefbandit.arrays import Floats, Ints
 from prefbandit.method import Brief, Pair, Turn
@@ -71,14 +71,15 @@ class Selector(NamedTuple):
             noise = 4 + gap * gap / (1 + 0.5 * variance)
             rough = appeal * _gap_variance(at_stake, *sides) / (variance + noise)
             best = np.argpartition(-rough, _FINALISTS)[:_FINALISTS]
-        rows = self._rows(name, items, items[first[best]], items[second[best]])
-        gain = self._gain_per_second(
-            rows @ view.mean, _quadratic(rows, view.covariance), _quadratic(rows, at_stake)
-        )
+        rows, reading = self._rows(name, items, items[first[best]], items[second[best]], view.mean)
+        covariances = _quadratic(rows, view.covariance), _quadratic(rows, at_stake)
+        gain = self._gain_per_second(rows @ view.mean, *covariances, reading)
         return _best_allowed(gain, appeal[best], [pairs[query] for query in best.tolist()], turn)
 
-    def _rows(self, name: str, items: Ints, left: Ints, right: Ints) -> Floats:
-        """(2, queries, terms): each query's gap and pace, in the terms of these items."""
+    def _rows(
+        self, name: str, items: Ints, left: Ints, right: Ints, mean: Floats
+    ) -> tuple[Floats, Floats]:
+        """The (2, queries, terms) gaps and paces in these items' terms, and the reading times."""
         places = np.empty(self.brief.size + 1, dtype=np.intp)
         places[items] = np.arange(len(items))
         questions = self.record.questions(name, left, right)
@@ -88,25 +89,29 @@ class Selector(NamedTuple):
         rows[predictor, np.arange(len(left))[:, None], terms] = weights
         # The study has yet to draw the sides.
         rows[0, :, SIDE] = 0.0
-        return rows
+        return rows, (weights * mean[terms])[:, READING_ENTRIES].sum(axis=1)
 
-    def _gain_per_second(self, mean: Floats, covariance: Floats, at_stake: Floats) -> Floats:
+    def _gain_per_second(
+        self, mean: Floats, covariance: Floats, at_stake: Floats, reading: Floats
+    ) -> Floats:
         """The fall in the deciding gaps' weighted variance, over the expected time.
 
         Args:
             mean: (2, queries) of each query's gap and pace.
             covariance: (2, 2, queries) of those.
             at_stake: (2, 2, queries) the products of their covariances with the deciding gaps.
+            reading: (queries,) what reading adds to the pace.
         """
         likelihood, floor = self.tracker.likelihood, self.tracker.clock.floor
         gaps = mean[0] + np.sqrt(np.maximum(covariance[0, 0], 0.0)) * _SPREAD
-        in_choice, in_scatter, slope, precision = likelihood.information(gaps)
+        share = likelihood.deciding_share(reading)
+        in_choice, in_scatter, slope, precision = likelihood.information(gaps, share)
         timed = float(self.use_times and self.tracker.uses_times)
         in_both = timed * slope * precision
         in_gap = in_choice + timed * in_scatter + slope * in_both
         information = np.array([[in_gap, in_both], [in_both, timed * precision]]).mean(axis=2)
         learned = product(information, inverse(IDENTITY + product(covariance, information)))
-        time = likelihood.log_time(gaps)
+        time = likelihood.log_time(gaps, share)
         above_floor = np.exp(timed * (mean[1] + time.mean + time.variance / 2)).mean(axis=0)
         gain: Floats = (learned * at_stake).sum(axis=(0, 1)) / (floor + (1 - floor) * above_floor)
         return gain
