@@ -39,4 +39,5 @@ class Errors(NamedTuple):
             middle = (low + high) / 2
             below = np.tensordot(_WEIGHTS, ndtr((middle / factors - mean) / (sd + 1e-12)), 1)
             low, high = np.where(below < _TAILS, [middle, high], [low, middle])
-        return (low + high) / 2
+        interval: Floats = (low + high) / 2
+        return interval

@@ -29,7 +29,7 @@ from prefbandit.method import (
     Turn,
     Verdict,
 )
-from prefbandit.settings import Limits
+from prefbandit.settings import Limits, Top
 
 _CHECK_GROWTH = 1.05
 _QUICK_UPDATES = 4
@@ -173,7 +173,8 @@ class _AdaptiveLearner(Learner):
         tracker = self._current()
         mean = tracker.scale * tracker.mean[tracker.utilities]
         covariance = tracker.scale**2 * tracker.covariance[tracker.utilities, tracker.utilities]
-        order, top = np.argsort(-mean), "all" if self._brief.top == "all" else tracker.winners
+        top: Top = "all" if self._brief.top == "all" else tracker.winners
+        order = np.argsort(-mean)
         draws = draw(mean, covariance, _ROUGH_DRAWS)
         some = order[answerable[tracker.items[order]]]
         of_all = chances(draws[order], top, tracker.scale * tracker.average)

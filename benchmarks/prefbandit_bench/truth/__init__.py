@@ -9,7 +9,7 @@ import pandas as pd
 from prefbandit import Adaptive, InvalidInput
 from prefbandit_bench.tasks import Row, Task, seeded
 from prefbandit_bench.truth import real, simulated
-from prefbandit_bench.truth.measures import Case
+from prefbandit_bench.truth.measures import Case, Run
 
 SIMULATED, REAL = list(simulated.CASES), real.NAMES
 
@@ -48,5 +48,5 @@ def summarize_truth(chosen: Mapping[str, list[Case]], runs: pd.DataFrame) -> pd.
     return pd.DataFrame(rows, columns=["case", "method", "runs", "measure", "value", "value_se"])
 
 
-def _run(run: "partial[Row]", method: Adaptive, seed: int, name: str, number: int) -> Iterator[Row]:
+def _run(run: Run, method: Adaptive, seed: int, name: str, number: int) -> Iterator[Row]:
     yield run(method, seeded(seed, "truth", name, number))

@@ -6,25 +6,25 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from prefbandit import Result
+from prefbandit import Adaptive, Result
 from prefbandit.simulation import Problem
 from prefbandit_bench.tasks import Row
 
+Run = Callable[[Adaptive, Generator], Row]
 Measure = Callable[[pd.DataFrame], tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Case:
-    """`run` takes a method, a generator and the run's number, and gives a row."""
-
-    run: Callable[..., Row]
+    run: Run
     measures: dict[str, Measure]
     runs: int
 
 
 def mean(column: str) -> Measure:
-    return lambda runs: (runs[column].astype(float).mean(), runs[column].astype(float).sem())
+    return lambda runs: (runs[column].astype(float).mean(), _error(runs[column].astype(float)))
 
 
 def median(column: str) -> Measure:
@@ -43,7 +43,12 @@ def ratio(numerator: str, denominator: str) -> Measure:
 def _ratio(numerator: str, denominator: str, runs: pd.DataFrame) -> tuple[float, float]:
     above, below = runs[numerator].astype(float), runs[denominator].astype(float)
     value = above.sum() / below.sum()
-    return value, float((above - value * below).sem()) / below.mean()
+    return value, _error(above - value * below) / below.mean()
+
+
+def _error(values: "pd.Series[float]") -> float:
+    """The standard error of their mean."""
+    return float(values.std() / np.sqrt(len(values)))
 
 
 def judged(problem: Problem, result: Result) -> dict[str, float]:

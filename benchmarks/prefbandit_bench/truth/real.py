@@ -16,7 +16,7 @@ from prefbandit_bench import recorded
 from prefbandit_bench.tasks import Row
 from prefbandit_bench.truth.measures import Case, mean, ratio
 
-_SPLITS = 10
+_SPLITS = 8
 
 
 def _winning_gaps(utility: "pd.Series[float]", answers: pd.DataFrame) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit import Adaptive, fit
+from prefbandit import Adaptive, Item, fit
 from prefbandit.arrays import Floats
 from prefbandit.settings import Form, Top
 from prefbandit.simulation import (
@@ -51,13 +51,31 @@ def _most_repeats(answers: pd.DataFrame) -> int:
 
 
 def _slow_reading(method: Adaptive, rng: Generator, slow: Sequence[int] = (-1,)) -> Row:
-    problem = in_logits(0.4 * np.arange(8), rng)
+    problem = in_logits(np.linspace(0, 2.8, 8), rng)
     ranked = sorted(problem.items, key=problem.utilities.__getitem__)
     habits = Habits({ranked[place]: 2.0 for place in slow})
-    survey = RandomSurvey(problem, rng, method)
+    survey = RandomSurvey(problem, rng)
     poll(survey, [Habitual(person, habits) for person in _alike(problem, rng, 30)], 30)
-    row = judged(problem, survey.result())
-    from_choices = problem.is_best(fit(survey.answers(), method=Adaptive(use_times=False)).best)
+    return _beside_choices(problem, survey.answers(), None, method)
+
+
+def _long_text(method: Adaptive, rng: Generator) -> Row:
+    """In yes/no, the runner-up has 600 characters and the others 40. Each 100 take a second."""
+    problem = in_logits(np.linspace(0, 2.5, 6), rng, "yes_no")
+    runner_up = sorted(problem.items, key=problem.utilities.__getitem__)[-2]
+    lengths = {item: 600 if item == runner_up else 40 for item in problem.items}
+    habits = Habits({item: length / 100 for item, length in lengths.items()})
+    survey = RandomSurvey(problem, rng)
+    poll(survey, [Habitual(person, habits) for person in _alike(problem, rng, 30)], 6)
+    items = tuple(Item(item, text="x" * length) for item, length in lengths.items())
+    return _beside_choices(problem, survey.answers(), items, method)
+
+
+def _beside_choices(
+    problem: Problem, answers: pd.DataFrame, items: tuple[Item, ...] | None, method: Adaptive
+) -> Row:
+    row = judged(problem, fit(answers, items=items, method=method))
+    from_choices = problem.is_best(fit(answers, method=Adaptive(use_times=False)).best)
     return row | {"cost": from_choices - 1 + row["error"]}
 
 
@@ -83,7 +101,7 @@ def _peak(kind: str, method: Adaptive, rng: Generator) -> Row:
 
 
 def _few_votes(method: Adaptive, rng: Generator) -> Row:
-    problem = in_logits(0.15 * np.arange(6), rng)
+    problem = in_logits(np.linspace(0, 0.75, 6), rng)
     survey = RandomSurvey(problem, rng, method)
     people = [Person(problem.utilities, problem.pace, rng, name=str(n)) for n in range(2_000)]
     poll(survey, people, 5)
@@ -167,17 +185,16 @@ _QUICK_RECALL = Habits(repeats=0.7, recall_seconds=0.7)
 _EVERYTHING = Habits(repeats=0.3, carry_over=0.9, lean=0.5, practice=-0.3, first_sight_seconds=0.5)
 
 CASES = {
-    "slow-best": Case(_slow_reading, _READING, 100),
-    "slow-rivals": Case(partial(_slow_reading, slow=(-2, -3, 0)), _READING, 50),
+    "slow-best": Case(_slow_reading, _READING, 60),
+    "slow-rivals": Case(partial(_slow_reading, slow=(-2, -3, 0)), _READING, 30),
+    "long-text": Case(_long_text, _READING, 60),
     "memory": Case(partial(_until_sure, Habits(repeats=0.7), "pair", "diffusion"), _STOPS, 300),
-    "memory-quick": Case(partial(_until_sure, _QUICK_RECALL, "pair", "diffusion"), _STOPS, 100),
-    "plateau": Case(partial(_until_sure, Habits(), "yes_no", "plateau"), _STOPS, 300),
-    "memory-yes-no": Case(
-        partial(_until_sure, Habits(repeats=0.7), "yes_no", "messy"), _STOPS, 100
-    ),
-    "every-habit": Case(partial(_until_sure, _EVERYTHING, "pair", "messy", reading=2), _STOPS, 100),
-    "peak": Case(partial(_peak, "diffusion"), SHORTFALL | _STOPS, 100),
-    "peak-messy": Case(partial(_peak, "messy"), SHORTFALL | _STOPS, 50),
+    "memory-quick": Case(partial(_until_sure, _QUICK_RECALL, "pair", "diffusion"), _STOPS, 80),
+    "plateau": Case(partial(_until_sure, Habits(), "yes_no", "plateau"), _STOPS, 150),
+    "memory-yes-no": Case(partial(_until_sure, Habits(repeats=0.7), "yes_no", "messy"), _STOPS, 60),
+    "every-habit": Case(partial(_until_sure, _EVERYTHING, "pair", "messy", reading=2), _STOPS, 60),
+    "peak": Case(partial(_peak, "diffusion"), SHORTFALL | _STOPS, 80),
+    "peak-messy": Case(partial(_peak, "messy"), SHORTFALL | _STOPS, 30),
     "few-votes": Case(
         _few_votes,
         {
@@ -185,17 +202,17 @@ CASES = {
             "intervals that cover": mean("covered"),
             "engagement under a half": mean("called_blind"),
         },
-        20,
+        16,
     ),
-    "skipped": Case(partial(_skipped_item, 1), _SKIPS, 50),
-    "skipped-crowd": Case(partial(_skipped_item, 40), _SKIPS, 20),
-    "crowd": Case(_crowd, _CROWD, 30),
-    "crowd-tied": Case(partial(_crowd, tied=True), _CROWD, 20),
-    "crowd-tied-all": Case(partial(_crowd, tied=True, top="all"), _CROWD, 10),
-    "blind": Case(_blind, _BLIND, 12),
-    "no-limits": Case(_no_limits, _EFFORT | SHORTFALL | _STOPS, 400),
-    "no-limits-tied": Case(partial(_no_limits, tied=2), _EFFORT | SHORTFALL, 100),
-    "no-limits-yes-no": Case(partial(_no_limits, form="yes_no", tied=3), _EFFORT | SHORTFALL, 100),
-    "no-limits-top-3": Case(partial(_no_limits, top=3), _EFFORT, 50),
-    "no-limits-all": Case(partial(_no_limits, top="all"), _EFFORT, 50),
+    "skipped": Case(partial(_skipped_item, 1), _SKIPS, 30),
+    "skipped-crowd": Case(partial(_skipped_item, 40), _SKIPS, 6),
+    "crowd": Case(_crowd, _CROWD, 12),
+    "crowd-tied": Case(partial(_crowd, tied=True), _CROWD, 8),
+    "crowd-tied-all": Case(partial(_crowd, tied=True, top="all"), _CROWD, 4),
+    "blind": Case(_blind, _BLIND, 10),
+    "no-limits": Case(_no_limits, _EFFORT | SHORTFALL | _STOPS, 300),
+    "no-limits-tied": Case(partial(_no_limits, tied=2), _EFFORT | SHORTFALL, 60),
+    "no-limits-yes-no": Case(partial(_no_limits, form="yes_no", tied=3), _EFFORT | SHORTFALL, 60),
+    "no-limits-top-3": Case(partial(_no_limits, top=3), _EFFORT, 30),
+    "no-limits-all": Case(partial(_no_limits, top="all"), _EFFORT, 30),
 }

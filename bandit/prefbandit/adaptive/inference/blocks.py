@@ -102,7 +102,7 @@ def _narrowed(columns: Floats) -> Floats:
     """Loadings with the same covariance, on no more effects than there are answers."""
     if columns.shape[2] <= columns.shape[1]:
         return columns
-    return np.linalg.qr(columns.mT, mode="r").mT
+    return np.asarray(np.linalg.qr(columns.mT, mode="r")).mT
 
 
 def _blocks(data: Data, batch_answers: int) -> Iterator[tuple[Ints, Bools]]:

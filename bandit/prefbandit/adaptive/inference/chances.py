@@ -44,8 +44,8 @@ def chances(draws: Floats, top: Top, average: float) -> Chances:
 def draw(mean: Floats, covariance: Floats, count: int) -> Floats:
     """(items, 2 × count) antithetic draws from a Gaussian, with a fixed seed."""
     root = np.linalg.cholesky(covariance + 1e-9 * np.eye(len(mean)))
-    noise = root @ standard_normals(len(mean), count)
-    return mean[:, None] + np.hstack([noise, -noise])
+    noise: Floats = root @ standard_normals(len(mean), count)
+    return np.hstack([mean[:, None] + noise, mean[:, None] - noise])
 
 
 def standard_normals(rows: int, count: int) -> Floats:

@@ -46,7 +46,8 @@ class Judge:
             answers = batch.answers.reshape(-1, min(batch.answers.shape[1], WINDOW))
             tastes = batch.own[:, ::2] * np.sqrt(own_variances[batch.group])
             tastes = tastes.reshape(*answers.shape, len(batch.group))
-            made = forecasts(tastes @ tastes.mT, *gaps[:, answers], self._data.choice[answers])
+            mean, variance = gaps[:, answers]
+            made = forecasts(tastes @ tastes.mT, mean, variance, self._data.choice[answers])
             log_odds[batch.answers[batch.real]] = made.ravel()[batch.real.ravel()]
         return log_odds
 

@@ -30,6 +30,8 @@ from prefbandit.adaptive.model.time import Clock, Times
 from prefbandit.arrays import Floats
 
 _HALVINGS = 12
+_HYPERPARAMETER_SWAY = 0.3
+"""About how many sds the utilities move when a hyperparameter moves by one."""
 _CHUNK = 1_024
 _SIDE_SIGNS = np.array([[1.0], [-1.0]])
 
@@ -84,7 +86,9 @@ class Propagation:
             if start is None
             else self._solver.guess(start, Sites(*self._state[:2]), hyper)
         )
-        self.last = _Sweep(Sites(*np.zeros((2, 0))), *np.zeros((2, 2, 0)), np.ones(len(data)))
+        self.last = _Sweep(
+            Sites(*np.zeros((2, 0))), np.zeros((2, 0)), np.zeros((0, 0)), np.ones(len(data))
+        )
         self.hyper_sd, self.sweeps, self._damping = hyper.sd, 0, 1.0
 
     def converge(self, most_sweeps: int, tolerance: float, learns: bool) -> bool:
@@ -97,7 +101,7 @@ class Propagation:
                 step, self.hyper_sd = self.hyper.scoring_step(
                     self.solution.sd_derivatives, self.last.scores, self.last.weight
                 )
-                wanted = np.abs(step / self.hyper_sd).max()
+                wanted = _HYPERPARAMETER_SWAY * np.abs(step / self.hyper_sd).max()
                 self.hyper = self.hyper.moved(stride.along(step))
             moved, distance = self._advance(target)
             if self.sweeps > 2 and max(distance / self._damping, wanted) < tolerance:

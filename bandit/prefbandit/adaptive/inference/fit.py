@@ -30,7 +30,7 @@ from prefbandit.arrays import Floats
 
 _ENOUGH_ANSWERS, _ENOUGH_RESPONDENTS = 20_000, 500
 """A sample this large settles the hyperparameters."""
-_RESPONSE_SWEEPS = 3
+_RESPONSE_SWEEPS = 2
 
 
 class Effort(NamedTuple):

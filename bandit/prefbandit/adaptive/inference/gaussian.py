@@ -128,7 +128,7 @@ class Solver:
     def _contract(self, of_terms: Floats) -> Floats:
         """The transpose of `Layout.terms`: from (terms, …) to (size, …)."""
         layout, utilities = self.layout, slice(len(EFFECTS), len(EFFECTS) + len(self._items))
-        contracted: Floats = self._to_slots @ of_terms
+        contracted: Floats = np.asarray(self._to_slots @ of_terms)
         contracted[layout.columns] = layout.basis.columns[self._items].T @ of_terms[utilities]
         return contracted[:-1]
 

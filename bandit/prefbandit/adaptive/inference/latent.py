@@ -17,6 +17,8 @@ from prefbandit.arrays import Floats, Ints
 from prefbandit.method import NOTHING
 
 CORE_RESIDUALS = 512
+CROWD_CORE_RESIDUALS = 256
+"""Fewer, since a crowd has more answers, and each costs in proportion."""
 CORE_READINGS = 64
 
 
@@ -26,7 +28,7 @@ class Layout:
     def __init__(self, basis: Basis, data: Data) -> None:
         self.basis = basis
         sides = np.stack([data.left, data.right])
-        residuals = _most_answered(sides, CORE_RESIDUALS)
+        residuals = _most_answered(sides, CROWD_CORE_RESIDUALS if data.is_crowd else CORE_RESIDUALS)
         readings = _most_answered(sides[:, ~np.isnan(data.seconds)], CORE_READINGS)
         ends = np.cumsum([0, len(basis.group), len(EFFECTS), len(residuals), len(readings)])
         self.columns, self.effects, self.residuals, self.readings = map(slice, ends, ends[1:])
@@ -46,7 +48,8 @@ class Layout:
     def utilities(self, vectors: Floats, items: Ints) -> Floats:
         """From (size + 1, …) values of the vector to those of (items, …) utilities."""
         of_features = self.basis.columns[items] @ vectors[self.columns]
-        return of_features + vectors[self.residual_slot[items]]
+        utilities: Floats = of_features + vectors[self.residual_slot[items]]
+        return utilities
 
     def terms(self, vectors: Floats, items: Ints) -> Floats:
         """From (size + 1, …) values of the vector to those of the design's (terms, …)."""
@@ -84,7 +87,8 @@ class Posterior:
         layout = self.layout
         weights = np.bincount(layout.residual_slot[:-1], shares, layout.size + 1).astype(float)
         weights[layout.columns] = shares @ layout.basis.columns[:-1]
-        return weights @ self.root
+        loadings: Floats = weights @ self.root
+        return loadings
 
     def variance(self, items: Ints, origin: Floats | float = 0.0) -> Floats:
         """Of each utility, less a quantity whose (factors,) loadings are `origin`."""
@@ -92,7 +96,8 @@ class Posterior:
             np.square(self.layout.utilities(self.root, part) - origin).sum(axis=1)
             for part in np.array_split(items, 1 + len(items) // 1_024)
         ]
-        return np.concatenate(joint) + self.outer_variance[items]
+        variance: Floats = np.concatenate(joint) + self.outer_variance[items]
+        return variance
 
 
 def _most_answered(sides: Ints, limit: int) -> Ints:

@@ -57,7 +57,8 @@ def matching_gap_sites(mean: Floats, variance: Floats, answers: Derivatives) -> 
 
 
 def product(first: Floats, second: Floats) -> Floats:
-    return first[:, :1] * second[0] + first[:, 1:] * second[1]
+    result: Floats = first[:, :1] * second[0] + first[:, 1:] * second[1]
+    return result
 
 
 def apply(matrix: Floats, vector: Floats) -> Floats:
@@ -82,4 +83,5 @@ def clip_eigenvalues(matrix: Floats, least: float, most: float) -> Floats:
     lower, higher = eigenvalues(matrix)
     low, high = (np.minimum(np.maximum(value, least), most) for value in (lower, higher))
     along = (high - low) / np.maximum(higher - lower, 1e-300)
-    return along * matrix + (low - along * lower) * IDENTITY
+    clipped: Floats = along * matrix + (low - along * lower) * IDENTITY
+    return clipped

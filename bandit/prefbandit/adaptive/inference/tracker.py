@@ -97,7 +97,7 @@ class Tracker:
                 kernel[len(EFFECTS) :, len(EFFECTS) :] = part[0] @ part[0].T
             variances = fit.hyper.variances[OWN][:OWN_PACE], [model.priors.own_taste_sd**2] * 3
             # The covariance of a member's taste; and of a whole taste that is their own.
-            self._tastes = np.tensordot(variances, kernels, 1)
+            self._tastes = np.tensordot(np.array(variances), kernels, 1)
 
     def terms_of(self, places: Ints) -> Ints:
         """The effects, then these places' utilities, then their reading times."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.priors import Normal, Priors
-from prefbandit.arrays import Floats, Ints
+from prefbandit.arrays import Bools, Floats, Ints
 from prefbandit.method import NOTHING, Brief
 
 EFFECTS = ("side", "carry_over", "pace", "practice", "first_sight", "repeat", "length")
@@ -63,7 +63,7 @@ class Design:
         is_pair, repeated = data.right != NOTHING, ~np.isnan(data.earlier)
         # The extra time is a quarter as long at the second sight, as in Clithero's answers.
         novelty = (1.0 + data.seen_left) ** -2 + is_pair * (1.0 + data.seen_right) ** -2
-        entries = [
+        entries: list[tuple[Ints | int, Floats | Bools | float]] = [
             (left, 1.0),
             (right, -1.0),
             (SIDE, is_pair & self.has_sides),

@@ -85,4 +85,5 @@ class Kinds:
         share, below = 1 - self._blind, posterior.cumsum(axis=1)
         low, high = (share[(below < tail).sum(axis=1)] for tail in (0.025, 0.975))
         mean = posterior @ share
-        return np.clip(np.column_stack([mean, np.minimum(low, mean), np.maximum(high, mean)]), 0, 1)
+        columns: Floats = np.column_stack([mean, np.minimum(low, mean), np.maximum(high, mean)])
+        return np.minimum(columns, 1.0)

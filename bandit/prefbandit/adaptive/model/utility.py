@@ -100,21 +100,22 @@ def _linear(features: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _smooth(points: Floats) -> Floats:
-    """Columns for a squared-exponential kernel, by pivoted Cholesky (Harbrecht et al. 2012).
+    """Columns for a Matérn 3/2 kernel, by pivoted Cholesky (Harbrecht et al. 2012).
 
-    Its length is the points' root mean square distance from their centre. What a straight line
-    can fit is taken out, so that θ remains the utilities' overall slope.
+    It allows for narrow peaks and cliffs as well as broad hills. Its length is the points' root
+    mean square distance from their centre. What a straight line can fit is taken out, so that θ
+    remains the utilities' overall slope.
     """
     items = len(points)
     points = points * np.sqrt(items) / np.linalg.norm(points)
-    norms = (points * points).sum(axis=1)
     factor, unexplained = np.zeros((MAX_SMOOTH + points.shape[1] + 1, items)), np.ones(items)
     for rank in range(len(factor)):
         # Rounded, so that ties go to the same item in any units.
         pivot = int(unexplained.round(9).argmax())
         if unexplained[pivot] < _KERNEL_TOLERANCE:
             break
-        kernel = np.exp(points @ points[pivot] - 0.5 * (norms + norms[pivot]))
+        reach = np.sqrt(3) * np.linalg.norm(points - points[pivot], axis=1)
+        kernel = (1 + reach) * np.exp(-reach)
         factor[rank] = (kernel - factor[:, pivot] @ factor) / np.sqrt(unexplained[pivot])
         unexplained -= factor[rank] ** 2
     straight = np.linalg.qr(np.column_stack([np.ones(items), points])).Q

@@ -172,7 +172,9 @@ class Selector(NamedTuple):
             return np.tanh(0.5 * gap / np.sqrt(1 + np.pi / 8 * variance)) ** 2
         # To catch someone who always says yes, ask about an item that most people refuse.
         lean = np.sign(sum(self.record.histories[name].choices.values()))
-        return expit(-lean * self.tracker.mean[self.tracker.utilities][self.tracker.places[left]])
+        liking = self.tracker.mean[self.tracker.utilities][self.tracker.places[left]]
+        clarity: Floats = expit(-lean * liking)
+        return clarity
 
 
 def _best_allowed(gain: Floats, appeal: Floats, pairs: list[Pair], turn: Turn) -> Pair:

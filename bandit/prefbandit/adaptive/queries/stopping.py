@@ -9,7 +9,7 @@ _SHORTFALL = 0.02
 """A pick is close enough once it is expected to give up this share of the best item's lead."""
 _PERSON_ANSWERS, _CROWD_PEOPLE = 60, 20
 """Short of this much effort less is tolerated, so that a study that can soon be sure goes on."""
-_IMPATIENCE = 0.03
+_IMPATIENCE = 0.045
 
 
 def most_answers(brief: Brief) -> int:
