@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from prefbandit import Study
+from prefbandit import Study, diffusion, fit
 from prefbandit.arrays import Floats
 from prefbandit.errors import Conflict
 from prefbandit.simulation import Person, crowd, normal_items
@@ -21,6 +22,7 @@ LENGTHS = {"person": False, "crowd": True}
 SIZES = {"20": (20, 0), "100": (100, 0), "1000": (1_000, 0), "10000x64": (10_000, 64)}
 """Items and features."""
 REFERENCE_SIZE = "20"
+LARGE_FIT = "million"
 
 _NEVER_SURE = 1 - 1e-12
 """Studies check their confidence as usual, but must not end."""
@@ -36,6 +38,33 @@ def length_tasks(row: str, answers: int, runs: int, seed: int) -> list[Task]:
 def size_task(row: str, answers: int, run: int, seed: int) -> Task:
     call = partial(_in_new_process, partial(_size, *SIZES[row], answers, seed, run))
     return Task(call, {"items": row, "run": run})
+
+
+def large_fit_task(answers: int, run: int, seed: int) -> Task:
+    return Task(partial(_in_new_process, partial(_large_fit, answers, seed, run)), {"run": run})
+
+
+def _large_fit(answers: int, seed: int, run: int) -> list[Row]:
+    """People whose tastes differ give 10 answers each about 50 items."""
+    import choix
+
+    rng, items = seeded(seed, "large fit", run), 50
+    who, left = np.arange(answers) // 10, rng.integers(items, size=answers)
+    right = (left + rng.integers(1, items, size=answers)) % items
+    drifts = rng.normal(rng.normal(0, 0.4, items), 0.3, (who[-1] + 1, items))
+    signs, seconds = diffusion.simulate(drifts[who, left] - drifts[who, right], 1.2, rng)
+    duels = np.where(signs > 0, [left, right], [right, left]).T.tolist()
+    start = time.process_time()
+    choix.ilsr_pairwise(items, duels, alpha=0.01)
+    of_choix = time.process_time() - start
+    del drifts, duels
+    table = pd.DataFrame({"respondent": who, "left": left, "right": right}).astype(str)
+    table = table.assign(choice=np.where(signs > 0, "left", "right"), seconds=seconds + 0.4)
+    start = time.process_time()
+    converged = fit(table).diagnostics["converged"]
+    of_fit = time.process_time() - start
+    row = {"fit_seconds": of_fit, "choix_seconds": of_choix, "to_choix": of_fit / of_choix}
+    return [row | {"converged": converged, "peak_mb": _peak_megabytes()}]
 
 
 def _length(is_crowd: bool, answers: int, seed: int, run: int) -> Iterator[Row]:

@@ -148,3 +148,20 @@ def test_speed_reports_ratios_and_memory():
     )
     assert length["late_to_early"] == pytest.approx(length["late_ms"] / length["early_ms"])
     assert 10 < size["peak_mb"] < 10_000
+
+
+def test_truth_runs_its_rows_with_and_without_a_part():
+    line = "truth --row slow-best --row no-limits --method adaptive --method no-reading"
+    truth = tables(f"{line} --runs 2 --jobs 1")["truth"].set_index(["case", "method", "measure"])
+    assert set(truth["runs"]) == {2}
+    assert truth.loc[("slow-best", "adaptive", "error"), "value"] == 0
+    assert truth.loc[("slow-best", "no-reading", "error"), "value"] > 0
+    assert 5 < truth.loc[("no-limits", "adaptive", "most answers"), "value"] <= 60
+
+
+def test_truth_on_real_answers_needs_the_data(data):
+    code, _, said = bench("truth --row favourites")
+    assert (code, "--data" in said) == (2, True)
+    truth = tables(f"truth --row favourites --data {data} --jobs 1")["truth"]
+    assert truth["measure"].tolist() == ["promised", "won"]
+    assert truth["value"].between(0, 1).all()

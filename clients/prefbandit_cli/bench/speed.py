@@ -1,23 +1,29 @@
 import click
 
+from prefbandit import Unsupported
 from prefbandit_bench import speed
+from prefbandit_bench.predictors import is_installed
 from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import Bench, pick_option, runs_option, suite
 
+_USUAL = [*speed.LENGTHS, *speed.SIZES]
+
 
 @click.command("speed")
-@pick_option("row", [*speed.LENGTHS, *speed.SIZES])
+@pick_option("row", [*_USUAL, speed.LARGE_FIT], default=_USUAL)
 @click.option(
     "--answers",
     type=click.IntRange(100),
     default=10_000,
     metavar="N",
-    help="Answers in the rows person and crowd; the others get a tenth.",
+    help="Answers in the rows person and crowd; million gets 100 times as many, the rest a tenth.",
 )
 @runs_option(3, "Runs for each row.")
 @suite("speed", timed=True)
 def command(bench: Bench, rows: list[str], answers: int, runs: int) -> None:
     """The cost of ask and tell, by answers and by items."""
+    if speed.LARGE_FIT in rows and not is_installed("choix"):
+        raise Unsupported("the row million needs choix; pip install '.[peers]' in a clone adds it")
     tasks = []
     for row in rows:
         if row in speed.LENGTHS:
@@ -37,3 +43,8 @@ def command(bench: Bench, rows: list[str], answers: int, runs: int) -> None:
         table.insert(3, f"to_{speed.REFERENCE_SIZE}_items", table["mean_ms"] / reference)
         title = f"CPU time of ask and tell over {answers // 10:,} answers, and peak memory"
         bench.report(summarize(table, ["items"], list(table.columns[2:])), title, "items")
+    if speed.LARGE_FIT in rows:
+        tasks = [speed.large_fit_task(100 * answers, run, bench.seed) for run in range(1, runs + 1)]
+        table = bench.run(tasks, "fit").assign(answers=100 * answers)
+        title = "CPU time of fit beside choix, and peak memory"
+        bench.report(summarize(table, ["answers"], list(table.columns[1:-1])), title, "fit")
