@@ -105,6 +105,8 @@ class Estimate:
     errors: Errors | None = None
     unlinked: tuple[int, ...] = ()
     """Items that were compared, but that no chain of answers links to the main group."""
+    strays: tuple[int, ...] = ()
+    """Those of `unlinked` that come last in `order`, and are left out of the probabilities."""
 
 
 class Learner(ABC):

@@ -61,11 +61,14 @@ def on_approval(answers: Counted, estimate: Estimate, ids: Sequence[str]) -> Ite
 
 def on_links(estimate: Estimate, ids: Sequence[str]) -> Iterator[str]:
     """Names the items that the answers can't place among the rest."""
-    if estimate.unlinked:
-        yield (
-            f"No chain of answers links {_names([ids[n] for n in estimate.unlinked])} to the "
-            "other items, so their place in the ranking is a guess."
-        )
+    guessed = sorted(set(estimate.unlinked) - set(estimate.strays))
+    for items, outcome in (
+        (guessed, "their place in the ranking is a guess"),
+        (estimate.strays, "they are left out of the confidence and listed last"),
+    ):
+        if items:
+            names = _names([ids[number] for number in items])
+            yield f"No chain of answers links {names} to the other items, so {outcome}."
 
 
 def on_skips(answers: Counted, ids: Sequence[str]) -> Iterator[str]:

@@ -42,8 +42,7 @@ class ResultJob:
     def __call__(self) -> Result:
         estimate = self.estimator()
         order = estimate.order
-        ranked, utility = [self.ids[number] for number in order], estimate.utility[order]
-        errors = estimate.errors and estimate.errors.of(order)
+        ranked = [self.ids[number] for number in order]
         columns = {
             name: np.nan if (values := getattr(estimate, name)) is None else values[order]
             for name in ("utility", "low", "high", "p_best")
@@ -53,6 +52,9 @@ class ResultJob:
             features = pd.Index(self.feature_names, name="feature")
             weights = pd.Series(estimate.weights, index=features, name="weight")
 
+        # Strays come last, and nothing is claimed of them.
+        placed = order[: len(order) - len(estimate.strays)]
+        utility, errors = estimate.utility[placed], estimate.errors and estimate.errors.of(placed)
         decided = (np.abs(self.answers.choice) == 1).any()
         has_leader = bool(decided and np.ptp(utility) > _LEAST_LEAD)
         winners = 1 if self.top == "all" else self.top
@@ -60,11 +62,11 @@ class ResultJob:
         if has_leader and errors:
             contenders = [ranked[rank] for rank in comparison.contenders(utility, errors, winners)]
         accuracy = None
-        if errors and self.top == "all":
+        if errors and self.top == "all" and len(placed) > 1:
             accuracy = comparison.pairwise_accuracy(utility, errors)
         remarks = list(self._notes(estimate, has_leader))
         if self.ended == "close_enough":
-            remarks.append(notes.close_enough(ranked, utility, errors, self.top))
+            remarks.append(notes.close_enough(ranked[: len(placed)], utility, errors, self.top))
 
         counted = [part for part in self.contributions if not part.excluded]
         return Result(
@@ -83,7 +85,7 @@ class ResultJob:
             answers=sum(part.answers for part in counted),
             seconds=round(math.fsum(part.seconds for part in counted), 9),
             diagnostics=dict(estimate.diagnostics),
-            errors=errors,
+            errors=estimate.errors and estimate.errors.of(order),
         )
 
     def _notes(self, estimate: Estimate, has_leader: bool) -> Iterator[str]:

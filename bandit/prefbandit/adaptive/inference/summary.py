@@ -80,6 +80,7 @@ class Summary:
             _diagnostics(model, fit) | {"expected_shortfall": float(judged.shortfall)},
             errors,
             tuple(np.flatnonzero(self._links.unlinked).tolist()),
+            tuple(np.flatnonzero(~self._ranked).tolist()),
         )
 
     def _joint_loadings(self, items: Ints, directions: Floats | None = None) -> Floats:
