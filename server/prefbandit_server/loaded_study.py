@@ -14,7 +14,6 @@ from prefbandit_server.storage import Change, Entry, Record, RequestKey, codec
 _STUDY_BYTES = 100_000
 _EVENT_BYTES = 600
 _COPIES = 4
-_MOST_MODEL_BYTES = 2**27
 
 
 @dataclass(slots=True)
@@ -55,10 +54,8 @@ class LoadedStudy:
 
     @property
     def size(self) -> int:
-        models = max(self.record.status.respondents, 1) if self.study.personal else 1
-        model_bytes = min(models * 8 * _COPIES * len(self.items) ** 2, _MOST_MODEL_BYTES)
         log_bytes = _EVENT_BYTES * len(self.study.log) + _COPIES * self._catalog_bytes
-        return _STUDY_BYTES + model_bytes + log_bytes
+        return _STUDY_BYTES + self.study.learner_bytes + log_bytes
 
     def catch_up(self, record: Record, entries: Sequence[Entry]) -> None:
         for entry in entries:

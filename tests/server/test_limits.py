@@ -9,6 +9,7 @@ import pytest
 
 from prefbandit_api.limits import MAX_MESSAGE_BYTES
 from prefbandit_api.v1 import service_pb2
+from prefbandit_client import connect
 from prefbandit_server.run import running_server
 from support.process import metric
 from support.rpc import Rpc, answer_to, refused
@@ -84,6 +85,16 @@ def test_open_queries_and_waiting_calls_are_limited(rpc, monkeypatch):
     rpc.NextQuery(study_id=study.id, respondent="bo")
     monkeypatch.setattr("prefbandit_server.limits.MAX_WAITING_CALLS", 0)
     assert "waiting" in refused("RESOURCE_EXHAUSTED", rpc.GetStatus, study_id=study.id)
+
+
+def test_long_lists_are_charged_only_for_the_items_that_are_tracked():
+    with (
+        running_server(cache_mb=32, workers=1) as server,
+        connect(server.address, server.token) as service,
+    ):
+        for _ in range(2):
+            assert service.create_study([f"item-{number}" for number in range(2_100)]).ask()
+        assert metric(server.http_url, "prefbandit_studies_in_memory") == 2
 
 
 def test_studies_that_do_not_fit_are_dropped_and_rebuilt(rpc):

@@ -1,8 +1,17 @@
 """A study's learners. They follow from the log, so any of them can be dropped and rebuilt."""
 
-from prefbandit.method import Learner, Runner
+from prefbandit.adaptive import Adaptive
+from prefbandit.adaptive.inference.latent import CORE_READINGS, CORE_RESIDUALS
+from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS
+from prefbandit.adaptive.model.design import EFFECTS
+from prefbandit.method import Learner, Method, Runner
 from prefbandit.study.events import Answered, Asked, Event, Settled
 from prefbandit.study.ledger import Ledger, Owner
+
+_KEPT_BYTES = 2**27
+_MOST_KEPT = 1_000
+_LEARNER_BYTES = 20_000
+_ITEM_BYTES = 100
 
 
 class Learners:
@@ -21,9 +30,19 @@ class Learners:
                 self._show(learner, event)
         # Kept in order of use, so that an app with many users holds only the recent ones' state.
         self._kept[owner] = learner
-        if len(self._kept) > _learners_kept(ledger.numbering.brief.size):
+        each = _learner_bytes(ledger.spec.method, ledger.numbering.brief.size, is_crowd=False)
+        if len(self._kept) > min(_KEPT_BYTES // each, _MOST_KEPT):
             del self._kept[next(iter(self._kept))]
         return learner
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that those now kept hold, without their answers."""
+        ledger = self._ledger
+        # A personal study's learner for everyone only collects answers; it never proposes.
+        is_crowd = not ledger.spec.personal and len(ledger.total.choosers) > 1
+        items = ledger.numbering.brief.size
+        return len(self._kept) * _learner_bytes(ledger.spec.method, items, is_crowd=is_crowd)
 
     def is_quick(self, owner: Owner) -> bool:
         """Whether the owner's learner is at hand, and has no slow work to do."""
@@ -46,6 +65,16 @@ class Learners:
             learner.observe(self._ledger.observation(event))
 
 
-def _learners_kept(items: int) -> int:
-    """About 128 MB of them. Each holds a few matrices over the items that it tracks."""
-    return min(1_000, max(64, 2**22 // items**2))
+def _learner_bytes(method: Method, items: int, *, is_crowd: bool) -> int:
+    if isinstance(method, Adaptive):
+        # A utility and a reading time for each tracked item, and for nothing.
+        tracked = min(items, TRACKED_ITEMS) + 1
+        values = (len(EFFECTS) + 2 * tracked) ** 2
+        if is_crowd:
+            # Two covariances of taste, and the last fit, from which members are recalled.
+            fitted = len(EFFECTS) + min(items, CORE_RESIDUALS) + min(items, CORE_READINGS)
+            values += 2 * (len(EFFECTS) + tracked) ** 2 + fitted**2
+    else:
+        # GSE's designs hold a few matrices over all the items.
+        values = 4 * items**2
+    return _LEARNER_BYTES + _ITEM_BYTES * items + 8 * values

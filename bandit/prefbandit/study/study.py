@@ -374,6 +374,11 @@ class Study:
             return 0
         return self._endings.respondents_needed(None)
 
+    @property
+    def learner_bytes(self) -> int:
+        """Roughly the memory that the method's state now takes, beside the log and the items."""
+        return self._learners.size
+
     def is_quick(self, respondent: str = "") -> bool:
         """Whether `ask` would now return in about a millisecond.
 
