@@ -67,7 +67,7 @@ def _watch(service: Service, seed: int) -> None:
         f"A simulated person has a favourite among {len(problem.items)} snacks: {problem.best}."
     )
     print_line(f"The gRPC server at {service.address} must find it from their choices and times,")
-    print_line("and stops asking when it is 95% sure.")
+    print_line("and stops when it is 95% sure, or when more answers would barely improve its pick.")
     print_line()
     print_line(f"{'':4}{'question':22}{'choice':9}{'seconds':>7}   {'leader':9}confidence")
 

@@ -11,7 +11,7 @@ from prefbandit_cli.output import print_json, print_line, print_table
 ENDINGS = {
     "budget_seconds": "its budget of seconds is spent",
     "max_answers": "it has all the answers it asked for",
-    "confidence": "it reached the confidence asked for",
+    "confidence": "it reached the confidence that it aimed for",
     "close_enough": "more answers would barely improve the pick",
     "respondent_answers": "its respondent has given all the answers that are asked of one person",
     "respondent_seconds": "its respondent has given all the time that was asked of one person",

@@ -24,7 +24,7 @@ from prefbandit_client import Page, RemoteStudy, simulator
 
 _METHODS = {**catalog.ADAPTIVE, "gse": pb.GSE()}
 _ANSWERS_ALONE = 10_000
-"""A study of tied items may never reach its confidence."""
+"""A study of tied items may never reach a --confidence."""
 _ROWS_SHOWN = 20
 
 
@@ -146,7 +146,8 @@ def command(
         if study.personal:
             _report_each(study, people, as_json)
         else:
-            _report(study, problem, people, as_json)
+            truth = simulation.crowd_utilities(problem, taste if size > 1 else 0.0)
+            _report(study, problem, truth, people, as_json)
 
 
 def _new_problem(
@@ -170,8 +171,14 @@ def _problem_of(study: RemoteStudy, own: ProblemOptions, rng: Generator) -> Prob
     return replace(own.changed(subject).draw(rng), form=study.form)
 
 
-def _report(study: RemoteStudy, problem: Problem, people: list[Person], as_json: bool) -> None:
-    result, truth = study.result(), problem.logit_utilities
+def _report(
+    study: RemoteStudy,
+    problem: Problem,
+    truth: dict[str, float],
+    people: list[Person],
+    as_json: bool,
+) -> None:
+    result = study.result()
     right = result.has_leader and problem.is_best(result.best)
     kinds = {person.name: person.kind for person in people}
     if as_json:
@@ -184,7 +191,9 @@ def _report(study: RemoteStudy, problem: Problem, people: list[Person], as_json:
     output.print_line(f"True:   Best: {problem.best}")
     verdict = f", which is {'right' if right else 'wrong'}" if result.has_leader else ""
     output.print_line(f"Found:  {headline(result)}{verdict}")
-    ending = f"; it ended because {ENDINGS[result.ended]}" if result.ended else ""
+    ending = ""
+    if result.ended and result.ended != "close_enough":  # That ending has a note.
+        ending = f"; it ended because {ENDINGS[result.ended]}"
     output.print_line(f"It took {result.answers:,} answers and {result.seconds:,.0f} s{ending}.")
     print_notes(result)
     output.print_line()

@@ -3,7 +3,7 @@
 from prefbandit.simulation.datasets import clithero, foodrisk, krajbich
 from prefbandit.simulation.habits import Habits, Habitual
 from prefbandit.simulation.interview import Answerer, Askable, Interview, Reply, poll
-from prefbandit.simulation.people import Person, crowd, mixed_kinds
+from prefbandit.simulation.people import Person, crowd, crowd_utilities, mixed_kinds
 from prefbandit.simulation.problems import Problem, normal_items, random_taste, sphere
 from prefbandit.simulation.respondents import BLIND, HONEST, RESPONDENTS, Pace
 
@@ -22,6 +22,7 @@ __all__ = [
     "Reply",
     "clithero",
     "crowd",
+    "crowd_utilities",
     "foodrisk",
     "krajbich",
     "mixed_kinds",

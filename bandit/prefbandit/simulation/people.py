@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from prefbandit import checks
+from prefbandit.adaptive.model.utility import crowd_scale
 from prefbandit.errors import InvalidInput
 from prefbandit.settings import Choice
 from prefbandit.simulation.problems import Problem
@@ -74,6 +75,21 @@ def crowd(problem: Problem, kinds: list[str], rng: Generator, taste: float = 1.0
         utilities = dict(zip(problem.utilities, values.tolist(), strict=True))
         people.append(Person(utilities, own_pace, own_rng, kind, f"simulated-{number}"))
     return people
+
+
+def crowd_utilities(problem: Problem, taste: float) -> dict[str, float]:
+    """The truth on a crowd's scale, on which a gap of 1 wins 73% of its members' answers.
+
+    People who disagree split their votes, so these lie closer together than a typical member's.
+
+    Args:
+        problem: Holds the population's mean taste.
+        taste: How much people differ, as for `crowd`.
+    """
+    logits = problem.logit_utilities
+    sides = 2 if problem.form == "pair" else 1
+    scale = crowd_scale(sides * taste**2 * float(np.var(list(logits.values())))) if taste else 1.0
+    return {item: scale * utility for item, utility in logits.items()}
 
 
 def mixed_kinds(

@@ -11,6 +11,7 @@ from prefbandit.simulation import (
     Person,
     Problem,
     crowd,
+    crowd_utilities,
     mixed_kinds,
 )
 
@@ -49,6 +50,10 @@ def test_honest_respondents_follow_the_gap(kind):
     if kind == "uninformative":
         assert has_mean(wide_seconds, 1.4)
         assert has_mean(even_seconds, 1.4)
+    elif kind == "plateau":
+        # The diffusion's mean times at 2 logits and at 0.
+        assert has_mean(wide_seconds, 0.5 + 1.2**2 * np.tanh(1))
+        assert has_mean(even_seconds, 0.5 + 1.2**2)
     else:
         assert np.median(wide_seconds) < 0.8 * np.median(even_seconds)
 
@@ -85,6 +90,17 @@ def test_a_crowd_strays_from_the_truth_as_much_as_asked():
     assert (
         len({person.name for person in people}) == len({person.pace for person in people}) == 1000
     )
+
+
+@pytest.mark.parametrize("form", ["pair", "yes_no"])
+def test_a_gap_of_one_on_the_crowds_scale_wins_73_percent(form):
+    problem = Problem({"a": 0.0, "b": 0.6, "c": -2.0}, form=form, barrier=1.2)
+    truth = crowd_utilities(problem, taste=0.5)
+    people = crowd(problem, ["diffusion"] * 4000, np.random.default_rng(0), taste=0.5)
+    gaps = np.array([one.utilities["b"] - (form == "pair") * one.utilities["a"] for one in people])
+    wins = diffusion.choice_probability(gaps, problem.barrier).mean()
+    assert truth["b"] - truth["a"] == pytest.approx(np.log(wins / (1 - wins)), abs=0.06)
+    assert crowd_utilities(problem, taste=0) == problem.logit_utilities
 
 
 def test_mixed_kinds_have_their_shares():
