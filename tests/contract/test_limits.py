@@ -57,11 +57,12 @@ def test_a_given_limit_takes_the_place_of_the_default_confidence(adaptive):
 
 @pytest.mark.parametrize("personal", [False, True])
 @pytest.mark.parametrize("name", ["", "ann"])
-def test_one_person_is_asked_for_20_answers_and_5_for_each_item(adaptive, name, personal):
-    study = adaptive(["a", "b", "c"], personal=personal)
+@pytest.mark.parametrize(("items", "cap"), [("abc", 6 * 3), ("abcde", 20 + 5 * 5)])
+def test_one_persons_cap_follows_the_items_and_not_the_time(adaptive, name, personal, items, cap):
+    study = adaptive(list(items), personal=personal)
     while (query := study.ask(name)) is not None:
         study.tell(query, "skip", 30)
-    assert study.status() == study.status(name) == pb.Status(35, 1050, 0, "respondent_answers")
+    assert study.status() == study.status(name) == pb.Status(cap, 30 * cap, 0, "respondent_answers")
     assert study.result().ended == "respondent_answers"
     assert study.ask("someone else") is not None
 

@@ -108,7 +108,9 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     ENDING_CLOSE_ENOUGH: _Ending.ValueType  # 7
     """No limit was given, and more answers would barely improve the pick."""
     ENDING_RESPONDENT_ANSWERS: _Ending.ValueType  # 8
-    """No limit was given, and the respondent has given 20 answers and 5 more for each item."""
+    """No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
+    for each possible question if that is fewer.
+    """
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """Why a study, or one respondent's part in it, has ended."""
@@ -130,7 +132,9 @@ ENDING_ANSWERS_PER_RESPONDENT: Ending.ValueType  # 6
 ENDING_CLOSE_ENOUGH: Ending.ValueType  # 7
 """No limit was given, and more answers would barely improve the pick."""
 ENDING_RESPONDENT_ANSWERS: Ending.ValueType  # 8
-"""No limit was given, and the respondent has given 20 answers and 5 more for each item."""
+"""No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
+for each possible question if that is fewer.
+"""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 class _Link:

@@ -70,6 +70,7 @@ class _Log:
         if kind == "created":
             self._personal, self._limits = body["personal"], body["limits"]
             self._adaptive = body["method"] == "adaptive"
+            self._pairs = body["form"] == "pair"
         elif kind == "answered":
             charge = body["seconds"] or _UNTIMED_CHARGE_SECONDS
             self._charged[respondent] = round(self._charged[respondent] + charge, 9)
@@ -109,7 +110,9 @@ class _Log:
             return "respondent_seconds"
         answers, limits = self._answers[name], self._limits
         if self._has_defaults():
-            return "respondent_answers" if answers >= 20 + 5 * self._items else None
+            items = self._items
+            questions = items * (items - 1) // 2 if self._pairs else items
+            return "respondent_answers" if answers >= min(20 + 5 * items, 6 * questions) else None
         if self._personal and answers >= (limits["max_answers"] or float("inf")):
             return "max_answers"
         # GSE may finish its plan just short of the budget. The study's next change records that.

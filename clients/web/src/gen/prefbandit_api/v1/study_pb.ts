@@ -845,7 +845,8 @@ export enum Ending {
   CLOSE_ENOUGH = 7,
 
   /**
-   * No limit was given, and the respondent has given 20 answers and 5 more for each item.
+   * No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
+   * for each possible question if that is fewer.
    *
    * @generated from enum value: ENDING_RESPONDENT_ANSWERS = 8;
    */
