@@ -161,7 +161,7 @@ def test_truth_runs_its_rows_with_and_without_a_part():
 
 def test_truth_on_real_answers_needs_the_data(data):
     code, _, said = bench("truth --row favourites")
-    assert (code, "--data" in said) == (2, True)
+    assert (code, "--data" in said) == (1, True)
     truth = tables(f"truth --row favourites --data {data} --jobs 1")["truth"]
     assert truth["measure"].tolist() == ["promised", "won"]
     assert truth["value"].between(0, 1).all()
