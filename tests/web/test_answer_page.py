@@ -139,9 +139,10 @@ def test_the_clock_starts_after_the_pictures_and_stops_at_the_events_own_time(cr
 
 
 @pytest.mark.parametrize(
-    ("method", "stored"), [(pb.Adaptive(), "left"), (pb.GSE(solver="fast"), "skip")]
+    ("method", "stored", "limit"),
+    [(pb.Adaptive(), "left", 18), (pb.GSE(solver="fast"), "skip", 30)],
 )
-def test_a_hidden_tab_sends_no_time(create, visit, method, stored):
+def test_a_hidden_tab_sends_no_time(create, visit, method, stored, limit):
     study = create(method=method)
     page = start(visit(study.respondent_url))
     options(page)
@@ -149,7 +150,7 @@ def test_a_hidden_tab_sends_no_time(create, visit, method, stored):
     set_hidden(page, False)
     press(page)
     press(page)
-    expect(page.get_by_text("3 of 30")).to_be_visible()
+    expect(page.get_by_text(f"3 of {limit}")).to_be_visible()
     answers = study.answers()
     assert list(answers.choice) == [stored, "left"]
     assert list(answers.seconds.isna()) == [True, False]
@@ -210,7 +211,7 @@ def test_a_broken_picture_can_be_skipped_or_tried_again(create, visit, other_sit
     study = create([pb.Item(name, image=f"{other_site}/{name}.png") for name in "ab"])
     page = start(visit(study.respondent_url))
     page.get_by_role("button", name="Skip this question").click()
-    expect(page.get_by_text("2 of 30")).to_be_visible()
+    expect(page.get_by_text("2 of 6")).to_be_visible()
     expect_heading(page, "A picture didn’t load")
     (tmp_path / "b.png").write_bytes(image_file())
     page.get_by_role("button", name="Try again").click()

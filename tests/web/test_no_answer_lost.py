@@ -67,7 +67,7 @@ def test_an_answer_outlives_its_tab(create, visit):
     later = page.context.new_page()
     page.close()
     later.goto(study.respondent_url)
-    expect(later.get_by_text("Welcome back. Up to 29 more")).to_be_visible()
+    expect(later.get_by_text("Welcome back. Up to 17 more")).to_be_visible()
     assert summary(study) == [("left", True)]
 
 
