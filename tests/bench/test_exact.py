@@ -70,7 +70,7 @@ def test_the_truth_falls_where_the_fit_expects(case):
         rows = [calibration.judge(spoiled(ranking, **fault), truth) for ranking, truth in fits]
         found = pd.DataFrame(rows).mean()
         # Forty fits measure a share to about 0.03, and the intervals are somewhat narrow.
-        covers = found["in_95"] > 0.76 and 0.3 < found["in_50"] < 0.65
+        covers = found["in_95"] > 0.82 and 0.33 < found["in_50"] < 0.65
         return covers and abs(found["fifth_1"] - found["fifth_5"]) < 0.2
 
     studies = [simulate(CASES[case], seeded(0, "calibration", case, run)) for run in range(40)]

@@ -39,42 +39,57 @@ def chain(
     tick: Callable[[], None],
 ) -> tuple[list[Point], int]:
     """The draws, and how many of their trajectories diverged."""
-    nutpie, _ = extra()
     posterior = LogPosterior(likelihood, prior)
+    settings = {"chains": 1, "tune": warmup, "draws": draws, "seed": int(rng.integers(2**63))}
+    positions, divergences = run(
+        posterior.with_gradient, posterior.size, posterior.start, tick, **settings
+    )
+    return [posterior.point(position, rng) for position in positions[0]], divergences
+
+
+def run(
+    with_gradient: Callable[[Floats], tuple[float, Floats]],
+    size: int,
+    start: Callable[[np.random.Generator], Floats],
+    tick: Callable[[], None],
+    **settings: float,
+) -> tuple[Floats, int]:
+    """The (chains, draws, size) positions, and how many of their trajectories diverged.
+
+    Args:
+        with_gradient: The log density at a position, and its gradient.
+        size: The length of a position.
+        start: Draws a chain's first position.
+        tick: Called at each draw.
+        settings: For `nutpie.sample`.
+    """
+    nutpie, _ = extra()
 
     def log_density(position: Floats) -> tuple[float, Floats]:
         # A diverging trajectory overflows; nutpie rejects whatever is not finite.
         with np.errstate(all="ignore"):
-            return posterior.with_gradient(position)
+            return with_gradient(position)
 
     def keep(position: Floats) -> dict[str, Floats]:
         tick()
         return {"position": position}
 
     model = nutpie.compiled_pyfunc.from_pyfunc(
-        posterior.size,
+        size,
         lambda: log_density,
         lambda *seeds: keep,
         [np.dtype(np.float64)],
-        [(posterior.size,)],
+        [(size,)],
         ["position"],
-        make_initial_point_fn=lambda seed: posterior.start(np.random.default_rng(seed)),
+        make_initial_point_fn=lambda seed: start(np.random.default_rng(seed)),
     )
     # The blocking call would swallow Ctrl-C and return a short chain.
     sampler = nutpie.sample(
-        model,
-        chains=1,
-        tune=warmup,
-        draws=draws,
-        seed=int(rng.integers(2**63)),
-        save_warmup=False,
-        progress_bar=False,
-        blocking=False,
+        model, save_warmup=False, progress_bar=False, blocking=False, **settings
     )
     try:
         trace = sampler.wait()
     except KeyboardInterrupt:
         sampler.cancel()
         raise
-    points = [posterior.point(position, rng) for position in trace.posterior["position"].values[0]]
-    return points, int(trace.sample_stats["diverging"].sum())
+    return trace.posterior["position"].values, int(trace.sample_stats["diverging"].sum())

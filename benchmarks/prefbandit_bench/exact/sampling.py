@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from prefbandit.arrays import Floats
-from prefbandit.cet.nuts import extra
+from prefbandit.cet import nuts
 from prefbandit_bench.exact.cases import CASES, simulate
 from prefbandit_bench.exact.joint import Joint
 from prefbandit_bench.summary import summarize
@@ -29,45 +29,24 @@ class Exact(NamedTuple):
 
 def sample(joint: Joint, draws: int, rng: Generator, warmup: int = 400) -> Exact:
     """Two chains of `draws` each, which start from the prior."""
-    nutpie, arviz = extra()
-
-    def log_density(position: Floats) -> tuple[float, Floats]:
-        # A diverging trajectory overflows; nutpie rejects whatever is not finite.
-        with np.errstate(all="ignore"):
-            return joint.with_gradient(position)
-
-    compiled = nutpie.compiled_pyfunc.from_pyfunc(
+    _, arviz = nuts.extra()
+    chains, divergences = nuts.run(
+        joint.with_gradient,
         joint.size,
-        lambda: log_density,
-        lambda *seeds: lambda position: {"position": position},
-        [np.dtype(np.float64)],
-        [(joint.size,)],
-        ["position"],
-        make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(size=joint.size),
-    )
-    # The blocking call would swallow Ctrl-C and return short chains.
-    sampler = nutpie.sample(
-        compiled,
+        lambda own_rng: own_rng.normal(size=joint.size),
+        lambda: None,
         chains=_CHAINS,
         cores=1,
         tune=warmup,
         draws=draws,
         target_accept=0.9,
         seed=int(rng.integers(2**63)),
-        save_warmup=False,
-        progress_bar=False,
-        blocking=False,
     )
-    try:
-        trace = sampler.wait()
-    except KeyboardInterrupt:
-        sampler.cancel()
-        raise
-    positions = trace.posterior["position"].values.reshape(-1, joint.size)
+    positions = chains.reshape(-1, joint.size)
     utilities = joint.reported(positions, [joint.draw_shape(at, rng) for at in positions])
     both = arviz.convert_to_dataset(np.hstack([utilities, positions]).reshape(_CHAINS, draws, -1))
     r_hat, ess = float(arviz.rhat(both)["x"].max()), float(arviz.ess(both)["x"].min())
-    return Exact(utilities, r_hat, ess, int(trace.sample_stats["diverging"].sum()))
+    return Exact(utilities, r_hat, ess, divergences)
 
 
 def compare(ranking: pd.DataFrame, draws: Floats) -> dict[str, float]:

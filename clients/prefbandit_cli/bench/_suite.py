@@ -161,13 +161,11 @@ def _cells(table: pd.DataFrame, name: str) -> list[object]:
     if values.dtype.kind != "f":
         return list(values.astype(object).where(values.notna(), None))
     whole = (values.dropna() % 1 == 0).all() and f"{name}_se" not in table
-    digits = 0 if whole else 1 if values.abs().max() >= 20 else 3
     errors = table.get(f"{name}_se", default=[math.nan] * len(table))
-    texts = [
-        ""
-        if math.isnan(x)
-        else f"{x:.{digits}f}" + ("" if math.isnan(se) else f" ± {se:.{digits}f}")
-        for x, se in zip(values, errors, strict=True)
-    ]
+    texts = []
+    for value, error in zip(values, errors, strict=True):
+        digits = 0 if whole else 1 if abs(value) >= 20 else 3
+        error_text = "" if math.isnan(error) else f" ± {error:.{digits}f}"
+        texts.append("" if math.isnan(value) else f"{value:.{digits}f}{error_text}")
     width = max(map(len, texts))
     return [text.rjust(width) for text in texts]
