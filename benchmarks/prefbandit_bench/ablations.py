@@ -34,6 +34,8 @@ METHODS = {
     "no-recall": _assuming(Priors(recall=_NEVER)),
     "only-linear": _assuming(Priors(shapes=(Shape(0.998, 0.001, 0.001, 1.0),))),
     "loose-yes-no": _assuming(Priors(utility_sd_yes_no=Priors().utility_sd)),
+    "as-it-stands": _assuming(Priors(may_be_rearranged=False)),
+    "no-links": _assuming(Priors(open_group_sd=0.0, stray_share=0.0)),
     "no-haste": _assuming(Priors(hasty_share=0.0)),
     "no-checks": _Ablated(checks=False),
 }

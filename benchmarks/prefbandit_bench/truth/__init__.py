@@ -8,15 +8,16 @@ import pandas as pd
 
 from prefbandit import Adaptive, InvalidInput
 from prefbandit_bench.tasks import Row, Task, seeded
-from prefbandit_bench.truth import real, simulated
+from prefbandit_bench.truth import real, simulated, tables
 from prefbandit_bench.truth.measures import Case, Run
 
-SIMULATED, REAL = list(simulated.CASES), real.NAMES
+_SIMULATED = simulated.CASES | tables.CASES
+SIMULATED, REAL = list(_SIMULATED), real.NAMES
 
 
 def cases(rows: Sequence[str], data: Path | None) -> dict[str, list[Case]]:
     """The cases of these names. Those of real people need the folder of data sets."""
-    found = {name: [case] for name, case in simulated.CASES.items()}
+    found = {name: [case] for name, case in _SIMULATED.items()}
     if needy := [row for row in rows if row in REAL]:
         if data is None:
             raise InvalidInput(

@@ -95,8 +95,10 @@ def approximate(
         intervals: Whether to work out `scale_sd`, which only intervals need.
     """
     effort = ROUGH if roughly else FULL
-    real_sides = model.brief.form == "yes_no" or has_real_sides(data)
-    data = without_constant_times(without_sorted_repeats(data))
+    real_sides = True
+    if model.priors.may_be_rearranged:
+        real_sides = model.brief.form == "yes_no" or has_real_sides(data)
+        data = without_constant_times(without_sorted_repeats(data))
     hyper = Hyperparameters.before_answers(model.priors, model.brief.form)
     stride = min(len(data) // _ENOUGH_ANSWERS, len(data.names) // _ENOUGH_RESPONDENTS)
     if stride < 2:

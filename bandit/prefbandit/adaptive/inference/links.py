@@ -12,7 +12,6 @@ from prefbandit.method import NOTHING
 
 _ANSWERS_PER_ITEM = 3
 """A group that was answered this thoroughly was not kept apart by chance."""
-_STRAY_SHARE = 0.1
 
 
 class Links(NamedTuple):
@@ -30,7 +29,7 @@ class Links(NamedTuple):
         return cls(np.zeros(items, dtype=bool), np.zeros(items, dtype=bool), np.full(items, -1))
 
     @classmethod
-    def of(cls, items: int, data: Data) -> "Links":
+    def of(cls, items: int, data: Data, stray_share: float) -> "Links":
         nodes = items + 1
         edges = (np.ones(len(data)), (data.left, data.right % nodes))
         count, group = connected_components(sparse.coo_array(edges, (nodes, nodes)), directed=False)
@@ -39,7 +38,7 @@ class Links(NamedTuple):
         # Yes/no answers tie their items to 0.
         main = group[NOTHING] if answers[group[NOTHING]] else answers.argmax()
         unlinked = (answers > 0) & (np.arange(count) != main)
-        stray = unlinked & thorough[main] & (answers <= _STRAY_SHARE * answers[main])
+        stray = unlinked & thorough[main] & (answers <= stray_share * answers[main])
         group = group[:-1].astype(np.intp)
         return cls(
             unlinked[group],

@@ -27,7 +27,9 @@ class Summary:
         brief, posterior = model.brief, fit.posterior
         items, scale = np.arange(brief.size), fit.crowd_scale
         self._links = links = (
-            Links.none(brief.size) if model.basis.has(LINEAR) else Links.of(brief.size, fit.data)
+            Links.none(brief.size)
+            if model.basis.has(LINEAR)
+            else Links.of(brief.size, fit.data, model.priors.stray_share)
         )
         self._ranked = ranked = ~links.stray | ranks_strays
         if brief.top != "all" and ranked.sum() <= brief.top:
@@ -39,8 +41,8 @@ class Summary:
             share = ranked / ranked.sum()
             utility, self._origin = utility - share @ utility, posterior.mean_loadings(share)
             of_centring = share**2 @ own - 2 * share * own
-        # An open group's level may lie anywhere in twice the items' own range.
-        self._level_sd = 2 * np.sqrt(fit.hyper.variances[UTILITY]) * (links.open_group >= 0)
+        level_sd = model.priors.open_group_sd * np.sqrt(fit.hyper.variances[UTILITY])
+        self._level_sd = level_sd * (links.open_group >= 0)
         variance = posterior.variance(items, self._origin) + self._level_sd**2
         self._variance = scale**2 * variance
         self.utility = scale * utility

@@ -108,6 +108,15 @@ class Priors:
     guess_share: float = 0.6
     """Of the quick lapses, those whose choice is a coin toss. Close choices can't reveal it."""
 
+    # How a table came to be.
+
+    may_be_rearranged: bool = True
+    """Files often have the winner first, or are sorted, or carry a placeholder for the time."""
+    open_group_sd: float = 2.0
+    """Of the level of a group that was kept apart from the rest, in sds of the utilities."""
+    stray_share: float = 0.1
+    """An unlinked group with less than this share of the main one's answers is there by mistake."""
+
     # Who answers.
 
     kinds: tuple[Kind, ...] = (
