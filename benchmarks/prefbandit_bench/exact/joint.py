@@ -14,6 +14,7 @@ from prefbandit_bench.exact import model
 from prefbandit_bench.exact.model import SDS, TIMING, Observed
 
 _HYPERPARAMETERS = len(SDS) + len(TIMING)
+_UTILITY, _TASTE = SDS.index("utility_sd"), SDS.index("taste_sd")
 _STEP = 1e-7
 # No nudge, and then one to each argument of the likelihood: gap, pace and the time parameters.
 _NUDGES = _STEP * np.eye(2 + len(TIMING), 3 + len(TIMING), 1)[..., None, None]
@@ -73,6 +74,8 @@ class Joint:
         in_reading = -model.DILUTION * slopes[2] @ self.reading
         in_normals = (sds * (slopes[0] @ self.gap + slopes[1] @ self.pace + in_reading)).sum(axis=0)
         in_hyper = [(in_normals * normals) @ self._learned, slopes[2:].sum(axis=(1, 2))]
+        taste = self._taste_variance(position)
+        in_hyper[0][_TASTE] += in_hyper[0][_UTILITY] * taste / (1 + taste)
         gradient = np.concatenate([self._hyper_sd * np.concatenate(in_hyper), in_normals * stretch])
         return float(total - position @ position / 2), gradient - position
 
@@ -90,7 +93,7 @@ class Joint:
             utilities -= utilities.mean(axis=1, keepdims=True)
         if self._data.is_crowd:
             hyper = self._hyper_mean + self._hyper_sd * positions[:, :_HYPERPARAMETERS]
-            utilities *= model.crowd_scale(np.exp(hyper[:, SDS.index("taste_sd")]))[:, None]
+            utilities *= model.crowd_scale(np.exp(hyper[:, _TASTE]))[:, None]
         return utilities
 
     @cached_property
@@ -108,8 +111,13 @@ class Joint:
         stretch = np.exp((folded**2 - normals**2) / 2) / np.where(self.names == "carry_over", 2, 1)
         return folded, stretch
 
+    def _taste_variance(self, position: Floats) -> float:
+        log_sd = self._hyper_mean[_TASTE] + self._hyper_sd[_TASTE] * position[_TASTE]
+        return float(np.exp(2 * log_sd)) * self._data.is_crowd
+
     def _scales(self, position: Floats) -> tuple[Floats, Floats]:
         hyper = self._hyper_mean + self._hyper_sd * position[:_HYPERPARAMETERS]
+        hyper[_UTILITY] += 0.5 * np.log1p(self._taste_variance(position))
         return hyper[len(SDS) :], self._sd * np.exp(self._learned @ hyper[: len(SDS)])
 
     def _by_shape(self, position: Floats) -> Floats:

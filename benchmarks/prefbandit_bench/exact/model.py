@@ -88,8 +88,8 @@ def terms(priors: Priors, basis: Basis, data: Data) -> tuple[dict[str, Term], Fl
 
 def hyperpriors(priors: Priors, basis: Basis) -> Floats:
     """(2, 11): the means and sds of the logs of `SDS`, and then of `TIMING`."""
-    suffix = "_yes_no" if basis.has(LEVEL) else ""
-    names = [name + suffix for name in SDS[:2]] + [*SDS[2:], *TIMING]
+    of_yes_no = {name: f"{name}_yes_no" for name in SDS[:2]} | {"recall": "hidden_recall"}
+    names = [of_yes_no.get(name, name) if basis.has(LEVEL) else name for name in (*SDS, *TIMING)]
     return np.array([getattr(priors, name) for name in names]).T
 
 

@@ -98,8 +98,9 @@ class Propagation:
             self.sweeps += 1
             target, wanted = self._sweep(self._weighs), 0.0
             if learns and self.sweeps > 1:
+                taste = self.hyper.taste_variance(self._model.basis) * self._data.is_crowd
                 step, self.hyper_sd = self.hyper.scoring_step(
-                    self.solution.sd_derivatives, self.last.scores, self.last.weight
+                    self.solution.sd_derivatives, self.last.scores, self.last.weight, taste
                 )
                 wanted = _HYPERPARAMETER_SWAY * np.abs(step / self.hyper_sd).max()
                 self.hyper = self.hyper.moved(stride.along(step))

@@ -9,7 +9,6 @@ import numpy as np
 from prefbandit.adaptive.inference.ep import Propagation
 from prefbandit.adaptive.inference.hyperparameters import (
     DECIDING_SHARE,
-    OWN,
     TASTE,
     UTILITY,
     Hyperparameters,
@@ -25,7 +24,7 @@ from prefbandit.adaptive.model.presentation import (
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.time import Clock
-from prefbandit.adaptive.model.utility import LEVEL, LINEAR, Basis, crowd_scale
+from prefbandit.adaptive.model.utility import LEVEL, Basis, crowd_scale
 from prefbandit.arrays import Floats
 
 _ENOUGH_ANSWERS, _ENOUGH_RESPONDENTS = 20_000, 500
@@ -75,7 +74,7 @@ class Approximation:
     @property
     def taste_variance(self) -> float:
         """Of a member's departure from the crowd's utility for an item; 0 for one person."""
-        return _taste_variance(self.posterior.layout.basis, self.data, self.hyper)
+        return self.hyper.taste_variance(self.posterior.layout.basis) * self.data.is_crowd
 
     @cached_property
     def crowd_scale(self) -> float:
@@ -99,7 +98,8 @@ def approximate(
     if model.priors.may_be_rearranged:
         real_sides = model.brief.form == "yes_no" or has_real_sides(data)
         data = without_constant_times(without_sorted_repeats(data))
-    hyper = Hyperparameters.before_answers(model.priors, model.brief.form)
+    timed = not np.isnan(data.seconds).all()
+    hyper = Hyperparameters.before_answers(model.priors, model.brief.form, data.is_crowd, timed)
     stride = min(len(data) // _ENOUGH_ANSWERS, len(data.names) // _ENOUGH_RESPONDENTS)
     if stride < 2:
         run = Propagation(model, data, real_sides, hyper)
@@ -155,11 +155,6 @@ def _scale_sd(fit: Approximation, run: Propagation) -> float:
     return float(min(stretch, run.hyper_sd[UTILITY]))
 
 
-def _taste_variance(basis: Basis, data: Data, hyper: Hyperparameters) -> float:
-    present = [basis.has(LINEAR), basis.has(LEVEL), True, False]
-    return float(hyper.variances[OWN] @ present) * data.is_crowd
-
-
 def _scale(basis: Basis, data: Data, hyper: Hyperparameters) -> float:
     sides = 1 if basis.has(LEVEL) else 2
-    return crowd_scale(sides * _taste_variance(basis, data, hyper)) if data.is_crowd else 1.0
+    return crowd_scale(sides * hyper.taste_variance(basis)) if data.is_crowd else 1.0

@@ -6,6 +6,7 @@ import numpy as np
 
 from prefbandit.adaptive.model.likelihood import TIME_PARAMETERS, Likelihood
 from prefbandit.adaptive.model.priors import Priors
+from prefbandit.adaptive.model.utility import LEVEL, LINEAR, Basis
 from prefbandit.arrays import Floats
 from prefbandit.settings import Form
 
@@ -27,12 +28,19 @@ class Hyperparameters:
     priors: Priors
 
     @classmethod
-    def before_answers(cls, priors: Priors, form: Form) -> "Hyperparameters":
-        of_items = [priors.utility_sd, priors.reading_sd]
-        if form == "yes_no":
-            of_items = [priors.utility_sd_yes_no, priors.reading_sd_yes_no]
-        of_time = [getattr(priors, name) for name in TIME_PARAMETERS]
-        normals = [*of_items, *[priors.taste_sd] * 3, priors.pace_sd, *of_time]
+    def before_answers(
+        cls, priors: Priors, form: Form, is_crowd: bool = False, timed: bool = True
+    ) -> "Hyperparameters":
+        is_pair = form == "pair"
+        of_time = {name: getattr(priors, name) for name in TIME_PARAMETERS}
+        of_time["recall"] = priors.recall if is_pair and timed else priors.hidden_recall
+        normals = [
+            priors.utility_sd if is_pair or is_crowd else priors.utility_sd_yes_no,
+            priors.reading_sd if is_pair else priors.reading_sd_yes_no,
+            *[priors.taste_sd] * 3,
+            priors.pace_sd,
+            *of_time.values(),
+        ]
         mean, sd = np.array(normals).T
         return cls(mean, mean, sd, priors)
 
@@ -44,16 +52,23 @@ class Hyperparameters:
     def likelihood(self) -> Likelihood:
         return Likelihood.of(self.values[TIME], self.priors)
 
+    def taste_variance(self, basis: Basis) -> float:
+        """Of a crowd member's departure from the crowd's utility for an item."""
+        return float(self.variances[OWN] @ [basis.has(LINEAR), basis.has(LEVEL), True, False])
+
     def moved(self, step: Floats) -> "Hyperparameters":
         return replace(self, values=self.values + step)
 
-    def scoring_step(self, of_sds: Floats, scores: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    def scoring_step(
+        self, of_sds: Floats, scores: Floats, weight: Floats, taste_variance: float
+    ) -> tuple[Floats, Floats]:
         """A step of Fisher scoring on the marginal likelihood, and each value's posterior sd.
 
         Args:
             of_sds: (2, 6) the slope and the information in each log sd.
             scores: (7, answers) each answer's slopes in the time parameters.
             weight: (answers,) how much each answer counts.
+            taste_variance: In a crowd, by which the prior on the utilities' sd is widened.
         """
         slope = np.concatenate([of_sds[0], scores @ weight])
         information = np.diag(np.concatenate([of_sds[1], np.zeros(len(scores))]) + self.sd**-2)
@@ -62,7 +77,9 @@ class Hyperparameters:
         scores = scores - 0.7 * slope[TIME, None] / (weight.sum() + 1e-9)
         information[TIME, TIME] += (scores * weight) @ scores.T
         covariance = np.linalg.inv(information)
-        step = covariance @ (slope - (self.values - self.mean) / self.sd**2)
+        from_prior = self.values - self.mean
+        from_prior[UTILITY] -= 0.5 * np.log1p(taste_variance)
+        step = covariance @ (slope - from_prior / self.sd**2)
         return step, np.sqrt(covariance.diagonal())
 
 

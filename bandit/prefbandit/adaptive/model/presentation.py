@@ -32,7 +32,9 @@ def without_sorted_repeats(data: Data) -> Data:
         return data
     questions = question_numbers(data)
     winner = np.where(data.choice > 0, data.left, data.right)
-    is_sorted = any(_is_grouped(data, by) for by in (data.left, data.right, winner, data.choice))
+    is_sorted = any(_is_grouped(data, by) for by in (data.left, data.right, data.choice))
+    # A study's leader can win a dozen times running, so this sign takes more rows.
+    is_sorted |= len(data) >= 4 * _ENOUGH_ROWS and _is_grouped(data, winner)
     if (questions == questions[0]).all():
         # A study of one question repeats it at once, but it does swap the sides.
         is_sorted |= data.right[0] != NOTHING and _keeps_sides(data)

@@ -39,9 +39,12 @@ class Priors:
     # Standard deviations of the Gaussian effects. Each is learned, under a prior on its log.
 
     utility_sd: Normal = Normal(log(1.5), 0.7)
-    """From items that are hard to tell apart (0.4) to ones that nobody confuses (6)."""
+    """From items that are hard to tell apart (0.4) to ones that nobody confuses (6).
+
+    That is about the crowd's scale. A member's is √(1 + the variance of tastes) times as wide.
+    """
     utility_sd_yes_no: Normal = Normal(log(1.5), 0.3)
-    """Tighter, since past the point where every answer is a yes, nothing checks the scale."""
+    """For one person. It is tighter, since once every answer is a yes, nothing checks the scale."""
     reading_sd: Normal = Normal(log(0.12), 0.8)
     """Of an item's own effect on the time of a pair, whatever it is paired with."""
     reading_sd_yes_no: Normal = Normal(log(0.06), 0.5)
@@ -99,11 +102,14 @@ class Priors:
     quick_lapses: Normal = Normal(log(0.03), 0.8)
     slow_lapses: Normal = Normal(log(0.02), 0.8)
     """The log odds of an answer that is too quick, or too slow, for its time to say anything."""
-    recall: Normal = Normal(log(0.2), 1.2)
+    recall: Normal = Normal(log(0.55), 1.5)
     """The log odds that a repeated question gets its last answer from memory, with no deciding."""
+    hidden_recall: Normal = Normal(log(0.15), 1.2)
+    """The same without times, and in yes/no, where a favourite gets a quick yes anyway. Answers can
+    hardly show there that recall is rare, so a high prior would discount everyone's for good."""
     recall_time: Normal = Normal(-0.3, 0.4)
     """The log of the time that an instant recall takes, over the respondent's usual time."""
-    instant_share: float = 0.5
+    instant_share: float = 0.85
     """Of recalled answers, those that take that time. The others take as long as deciding would."""
     guess_share: float = 0.6
     """Of the quick lapses, those whose choice is a coin toss. Close choices can't reveal it."""
