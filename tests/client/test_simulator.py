@@ -13,7 +13,8 @@ def person():
 
 
 def test_a_remote_simulation_equals_a_local_one(service):
-    remote, local = simulator.create_study(service, PROBLEM, seed=3), PROBLEM.study(seed=3)
+    settings = {"seed": 3, "confidence": 0.95}
+    remote, local = simulator.create_study(service, PROBLEM, **settings), PROBLEM.study(**settings)
     replies = []
     simulator.simulate(remote, [person()], on_answer=replies.append)
     Interview(local, person()).run()

@@ -1,6 +1,7 @@
 """How the default method ends a study whose items it can't tell apart."""
 
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -80,8 +81,11 @@ def test_a_whole_order_with_a_tie_in_it_ends(adaptive):
     assert {"coffee", "cocoa"} <= too_close(result)
     assert f"{result.top[1]!r} against {result.top[2]!r}" in result.notes[0]
     assert (result.top[0], result.top[-1]) == ("tea", "water")
-    # One pair of the six is a toss-up.
-    assert result.pairwise_accuracy == pytest.approx(11 / 12, abs=0.06)
+    pairs = combinations(result.top, 2)
+    chances = [result.compare(*pair).probability for pair in pairs]
+    assert result.pairwise_accuracy == pytest.approx(np.mean(chances), abs=1e-4)
+    # One pair of the six is a toss-up, and the others are fairly clear.
+    assert sorted(chances)[0] < 0.7 < 0.8 < sorted(chances)[1]
 
 
 def test_an_item_that_is_always_skipped_is_named_and_rested(adaptive):

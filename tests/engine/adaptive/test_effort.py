@@ -93,7 +93,9 @@ def test_a_large_crowd_started_from_a_sample_gets_the_same_result(rng, recorded,
     monkeypatch.setattr(fit, "_ENOUGH_ANSWERS", 2_000)
     staged = pb.fit(answers)
     assert staged.diagnostics["converged"] == 1
-    assert (whole.ranking["utility"] - staged.ranking["utility"]).abs().max() < 0.06
+    # The sample is 500 people here, where a real one has 20,000 answers.
+    half_interval = (whole.ranking["high"] - whole.ranking["low"]) / 2
+    assert ((whole.ranking["utility"] - staged.ranking["utility"]).abs() < half_interval).all()
 
 
 def test_one_busy_respondent_does_not_enlarge_everyone_elses_share_of_memory(rng, recorded):

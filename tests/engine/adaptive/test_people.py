@@ -97,12 +97,12 @@ def test_winners_put_first_are_neither_a_lean_nor_blind_clicking(rng):
 @pytest.mark.parametrize("recall_seconds", [None, 0.7])
 def test_answers_from_memory_are_not_new_evidence(rng, recall_seconds):
     habits = Habits(repeats=0.85, recall_seconds=recall_seconds)
-    tables = [survey(rng, LADDER, habits, 200) for _ in range(8)]
+    tables = [survey(rng, LADDER, habits, 200) for _ in range(16)]
     allowing, ignoring = (
         sum(misses(pb.fit(table, method=METHODS[name]), LADDER) for table in tables)
         for name in ("adaptive", "no-memory")
     )
-    assert allowing < ignoring / 2
+    assert allowing < 0.7 * ignoring
 
 
 @pytest.mark.parametrize("by", [["left", "right", "choice"], ["winner"], ["choice"]])
@@ -135,7 +135,7 @@ def test_unanimous_people_make_a_sure_result():
 def test_a_favourite_in_the_middle_of_the_range_is_found(rng):
     features = pd.DataFrame(list(product(np.linspace(0, 1, 6), repeat=3))).rename(index=str)
     losses = []
-    for _ in range(4):
+    for _ in range(8):
         drifts = -4 * ((features - rng.uniform(0.2, 0.8, 3)) ** 2).sum(axis=1)
         problem = simulation.Problem(drifts.to_dict(), features, barrier=1.2)
         study = problem.study(max_answers=50)

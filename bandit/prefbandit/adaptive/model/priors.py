@@ -55,9 +55,9 @@ class Priors:
     """Of a respondent's pace. A crowd's slowest take some five times as long as its quickest."""
 
     shapes: tuple[Shape, ...] = (
-        Shape(0.998, 0.001, 0.001, 0.5),
+        Shape(0.998, 0.001, 0.001, 0.35),
         Shape(0.94, 0.05, 0.01, 0.1),
-        Shape(0.45, 0.54, 0.01, 0.2),
+        Shape(0.45, 0.54, 0.01, 0.35),
         Shape(0.75, 0.10, 0.15, 0.1),
         Shape(0.35, 0.15, 0.50, 0.1),
     )

@@ -16,8 +16,6 @@ WIDE_EMBEDDING = 33
 """From this many features on, they are taken to share one unit, and keep their geometry."""
 MAX_LINEAR = 256
 MAX_SMOOTH = 48
-_KERNEL_LENGTH = 1.5
-"""In root mean square distances of the items from their centre."""
 _KERNEL_TOLERANCE = 1e-4
 
 _NORMAL_QUANTILES = ndtri((np.arange(400) + 0.5) / 400)
@@ -102,10 +100,10 @@ def _linear(features: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _smooth(points: Floats) -> Floats:
-    """Columns for a Matérn 5/2 kernel, by pivoted Cholesky (Harbrecht et al. 2012).
+    """Columns for a squared-exponential kernel, by pivoted Cholesky (Harbrecht et al. 2012).
 
-    It expects broad hills, and lets enough answers show narrower ones. What a straight line can
-    fit is taken out, so that θ remains the utilities' overall slope.
+    Its length is the points' root mean square distance from their centre. What a straight line
+    can fit is taken out, so that θ remains the utilities' overall slope.
     """
     items = len(points)
     points = points * np.sqrt(items) / np.linalg.norm(points)
@@ -115,8 +113,7 @@ def _smooth(points: Floats) -> Floats:
         pivot = int(unexplained.round(9).argmax())
         if unexplained[pivot] < _KERNEL_TOLERANCE:
             break
-        reach = np.sqrt(5) * np.linalg.norm(points - points[pivot], axis=1) / _KERNEL_LENGTH
-        kernel = (1 + reach + reach * reach / 3) * np.exp(-reach)
+        kernel = np.exp(-0.5 * np.square(points - points[pivot]).sum(axis=1))
         factor[rank] = (kernel - factor[:, pivot] @ factor) / np.sqrt(unexplained[pivot])
         unexplained -= factor[rank] ** 2
     straight = np.linalg.qr(np.column_stack([np.ones(items), points])).Q
