@@ -34,6 +34,7 @@ class Judge:
         own = self._own if data.is_crowd else with_crowd
         logs, attentive = self.kinds.likelihoods(data.choice, with_crowd, own)
         self.log_likelihood = np.add.reduceat(logs, np.flatnonzero(data.position == 0))
+        del logs
         if data.is_crowd:
             self.kinds.learn_shares(self.log_likelihood, self._slowness)
         posterior = self.kinds.posterior(self.log_likelihood, self._slowness)

@@ -24,6 +24,7 @@ from prefbandit.adaptive.inference.sites import (
 from prefbandit.adaptive.inference.tilted import Tilted
 from prefbandit.adaptive.model.data import Data
 from prefbandit.adaptive.model.design import LENGTH, Design
+from prefbandit.adaptive.model.likelihood import TIME_PARAMETERS
 from prefbandit.adaptive.model.priors import Model
 from prefbandit.adaptive.model.respondents import Kinds
 from prefbandit.adaptive.model.time import Clock, Times
@@ -96,7 +97,7 @@ class Propagation:
         last_moved, stride = np.zeros(len(self._data)), Stride()
         while len(self._data) and self.sweeps < most_sweeps:
             self.sweeps += 1
-            target, wanted = self._sweep(self._weighs), 0.0
+            target, wanted = self._sweep(self._weighs, learns), 0.0
             if learns and self.sweeps > 1:
                 taste = self.hyper.taste_variance(self._model.basis) * self._data.is_crowd
                 step, self.hyper_sd = self.hyper.scoring_step(
@@ -119,7 +120,7 @@ class Propagation:
         other.hyper, other._damping = hyper, 0.9
         other.solution = other._solve(self._state)
         for _ in range(sweeps):
-            other._advance(other._sweep(weighs=False))
+            other._advance(other._sweep(weighs=False, learns=False))
         return other.solution.posterior
 
     def gaps(self) -> Floats:
@@ -159,7 +160,7 @@ class Propagation:
         (mean, variance), joint = self._outer(solution), solution.marginals
         return joint.mean[0] + mean.sum(axis=0), joint.covariance[0, 0] + variance.sum(axis=0)
 
-    def _sweep(self, weighs: bool) -> _State:
+    def _sweep(self, weighs: bool, learns: bool) -> _State:
         """The sites that match the current cavities. Unless it `weighs`, old weights stay."""
         state, solution = self._state, self.solution
         joint = cavity(solution.marginals, Sites(state.precision, state.shift))
@@ -171,7 +172,7 @@ class Propagation:
         whole.covariance[0, 0] += outer[1].sum(axis=0)
         unread = self._solver.layout.outer_reading[self._sides].sum(axis=0)
         whole.covariance[1, 1] += unread * self.hyper.variances[READING]
-        answers, scores = self._tilt(whole)
+        answers, scores = self._tilt(whole, scored=learns)
 
         # The crowd's gap takes its share of the answer's own influence, which is taken back.
         shared_mean, shared_variance = solution.shared_gaps
@@ -192,23 +193,21 @@ class Propagation:
         self.last = _Sweep(gap_sites, crowd_gaps, scores, weight)
         return _State(*target)
 
-    def _tilt(self, cavities: Belief) -> tuple[Derivatives, Floats]:
+    def _tilt(self, cavities: Belief, scored: bool) -> tuple[Derivatives, Floats]:
         """A chunk at a time, so that the quadrature stays in the processor's cache."""
-        likelihood, reading, parts = self.hyper.likelihood, self.reading(), []
-        for start in range(0, len(self._data), _CHUNK):
+        data, likelihood, reading = self._data, self.hyper.likelihood, self.reading()
+        slope, curvature = np.empty_like(cavities.mean), np.empty_like(cavities.covariance)
+        scores = np.empty((len(TIME_PARAMETERS) * scored, len(data)))
+        for start in range(0, len(data), _CHUNK):
             rows = slice(start, start + _CHUNK)
             some = Belief(cavities.mean[:, rows], cavities.covariance[..., rows])
             times = Times(*(column[rows] for column in self._times))
             tilted = Tilted(
-                likelihood,
-                some,
-                self._data.choice[rows],
-                self._data.earlier[rows],
-                times,
-                reading[rows],
+                likelihood, some, data.choice[rows], data.earlier[rows], times, reading[rows]
             )
-            parts.append((*tilted.derivatives(), tilted.scores()))
-        slope, curvature, scores = (np.concatenate(p, axis=-1) for p in zip(*parts, strict=True))
+            slope[:, rows], curvature[..., rows] = tilted.derivatives()
+            if scored:
+                scores[:, rows] = tilted.scores()
         return Derivatives(slope, curvature), scores
 
     def _advance(self, target: _State) -> tuple[Floats, float]:

@@ -53,9 +53,13 @@ class Kinds:
         """
         halves = np.column_stack([with_crowd / 2, with_crowd / 4, own / 2]) * choice[:, None]
         forecast = 0.5 + (0.5 - _SLIPS) * np.tanh(halves)
-        attentive = forecast[:, self._taste] * (1 - self._blind)
-        either = attentive + self._blind * (0.5 + choice[:, None] * self._lean)
-        return np.log(either), attentive / either
+        # In place, since a large crowd's peak of memory is here.
+        attentive, either = forecast[:, self._taste], np.outer(choice, self._blind * self._lean)
+        attentive *= 1 - self._blind
+        either += attentive
+        either += 0.5 * self._blind
+        attentive /= either
+        return np.log(either, out=either), attentive
 
     def posterior(self, log_likelihood: Floats, slowness: Floats) -> Floats:
         """(respondents, kinds) probabilities, from sums of `likelihoods` and from speed."""
