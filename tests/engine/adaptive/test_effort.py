@@ -108,3 +108,17 @@ def test_one_busy_respondent_does_not_enlarge_everyone_elses_share_of_memory(rng
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_rounding_does_not_build_up_over_many_sweeps(monkeypatch):
+    """One item that beats all the others leaves wide cavities, which magnify any error."""
+    losers = [6, 12, 9, 5, 10, 17, 1, 13, 8, 19, 14, 15, 0, 2, 7, 3, 20, 16]
+    seconds = [1.1, 4.07, 1.99, 10.6, 1.73, 0.93, 1.32, 0.88, 4.52, 1.11, 1.38, 1.49, 0.92, 0.99]
+    seconds += [2.77, 0.7, 1.85, 1.23]
+    rows = [(18, loser, "left", time) for loser, time in zip(losers, seconds, strict=True)]
+    rows += [(5, 8, "left", 7.2), (18, 4, "left", 2.35)]
+    answers = pd.DataFrame(rows, columns=["left", "right", "choice", "seconds"])
+    usual = pb.fit(answers)
+    monkeypatch.setattr(fit, "FULL", fit.Effort(150, 0.0))
+    assert usual.diagnostics["converged"] == 1
+    assert pb.fit(answers).confidence == pytest.approx(usual.confidence, abs=0.03)

@@ -39,14 +39,14 @@ def cavity(marginal: Belief, sites: Sites) -> Belief:
     removed = _MOST_OWN_SHARE / np.maximum(eigenvalues(own)[1], _MOST_OWN_SHARE)
     widening = inverse(IDENTITY - removed * own)
     mean = marginal.mean - removed * apply(marginal.covariance, sites.shift)
-    return Belief(apply(widening, mean), product(widening, marginal.covariance))
+    return Belief(apply(widening, mean), _symmetric(product(widening, marginal.covariance)))
 
 
 def matching_sites(cavities: Belief, answers: Derivatives) -> Sites:
     """The sites that move the cavities' means and covariances as the answers themselves do."""
     gain = inverse(IDENTITY - product(answers.curvature, cavities.covariance))
     shift = answers.slope + apply(answers.curvature, cavities.mean)
-    return Sites(product(gain, answers.curvature), apply(gain, shift))
+    return Sites(_symmetric(product(gain, answers.curvature)), apply(gain, shift))
 
 
 def matching_gap_sites(mean: Floats, variance: Floats, answers: Derivatives) -> Sites:
@@ -54,6 +54,11 @@ def matching_gap_sites(mean: Floats, variance: Floats, answers: Derivatives) -> 
     slope, curvature = answers.slope[0], answers.curvature[0, 0]
     gain = 1 / (1 - curvature * variance)
     return Sites(curvature * gain, (slope + curvature * mean) * gain)
+
+
+def _symmetric(matrix: Floats) -> Floats:
+    """Rounding leaves a product a little lopsided, and sweep after sweep can magnify that."""
+    return 0.5 * (matrix + matrix.transpose(1, 0, 2))
 
 
 def product(first: Floats, second: Floats) -> Floats:
