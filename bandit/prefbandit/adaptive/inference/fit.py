@@ -66,7 +66,6 @@ class Approximation:
     kinds: Kinds
     kind_likelihood: Floats
     """(respondents, kinds) logs."""
-    sweeps: int
     converged: bool
     scale_sd: float = 0.0
     """Of the log of a factor on all the utilities, which the hyperparameters leave in doubt."""
@@ -98,8 +97,9 @@ def approximate(
     if model.priors.may_be_rearranged:
         real_sides = model.brief.form == "yes_no" or has_real_sides(data)
         data = without_constant_times(without_sorted_repeats(data))
-    timed = not np.isnan(data.seconds).all()
-    hyper = Hyperparameters.before_answers(model.priors, model.brief.form, data.is_crowd, timed)
+    hyper = Hyperparameters.before_answers(
+        model.priors, model.brief.form, data.is_crowd, data.is_timed
+    )
     stride = min(len(data) // _ENOUGH_ANSWERS, len(data.names) // _ENOUGH_RESPONDENTS)
     if stride < 2:
         run = Propagation(model, data, real_sides, hyper)
@@ -124,7 +124,6 @@ def approximate(
         run.solution.paces,
         run.slowness,
         *run.judgement(),
-        run.sweeps,
         converged,
     )
     if intervals and len(data) and stride < 2:
@@ -145,9 +144,8 @@ def _scale_sd(fit: Approximation, run: Propagation) -> float:
         gaps = utility[data.left] - utility[data.right]
         return float(np.log(_scale(basis, data, hyper) * (np.linalg.norm(gaps) + 1e-6)))
 
-    timed = not np.isnan(data.seconds).all()
     sizes = []
-    for name in [UTILITY, *[DECIDING_SHARE] * timed, *[TASTE] * data.is_crowd]:
+    for name in [UTILITY, *[DECIDING_SHARE] * data.is_timed, *[TASTE] * data.is_crowd]:
         hyper = fit.hyper.moved(run.hyper_sd * (np.arange(len(run.hyper_sd)) == name))
         sizes.append(size(run.posterior_under(hyper, _RESPONSE_SWEEPS), hyper))
     # Gaps near 0 can grow by any factor, but the scale is never more in doubt than their sd is.

@@ -85,7 +85,7 @@ class Tracker:
         self.likelihood, self.clock, self.scale = fit.hyper.likelihood, fit.clock, fit.crowd_scale
         # Whatever the answers so far suggest, a study's sides are real.
         self.design, self.kinds = Design.of(brief, True), fit.kinds
-        self.uses_times = not (len(fit.data) and np.isnan(fit.data.seconds).all())
+        self.uses_times = fit.data.is_timed or not len(fit.data)
         self.is_crowd = fit.data.is_crowd
         self.weighs = model.weigh_engagement and self.is_crowd
         self._members: dict[str, Member] = {}

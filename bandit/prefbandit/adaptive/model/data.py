@@ -38,6 +38,11 @@ class Data:
     def is_crowd(self) -> bool:
         return len(self.names) > 1
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether any answer has a time."""
+        return not np.isnan(self.seconds).all()
+
     def take(self, rows: Ints | Bools | slice) -> "Data":
         return Data(**{name: getattr(self, name)[rows] for name in _COLUMNS}, names=self.names)
 
