@@ -7,6 +7,7 @@ from prefbandit.errors import (
     Conflict,
     Error,
     InvalidInput,
+    MethodFailed,
     NotConverged,
     NotFound,
     Overloaded,
@@ -16,6 +17,7 @@ from prefbandit.errors import (
     Unavailable,
     Unsupported,
 )
+from prefbandit.registry import NamedMethod, method_named, method_names
 from prefbandit.settings import Limits
 from prefbandit.space import Range, Space
 from prefbandit.study.forecast import Forecast, Quantiles
@@ -27,6 +29,9 @@ from prefbandit.study.values import Comparison, Query, Receipt, Status
 _DEFERRED = {
     "Adaptive": "prefbandit.adaptive",
     "GSE": "prefbandit.gse",
+    "Learner": "prefbandit.method",
+    "Method": "prefbandit.method",
+    "RandomQueries": "prefbandit.random_queries",
     "Study": "prefbandit.study.study",
     "fit": "prefbandit.study.fitting",
     "individual_scores": "prefbandit.study.individual",
@@ -37,13 +42,15 @@ _DEFERRED = {
 if TYPE_CHECKING:
     from prefbandit.adaptive import Adaptive
     from prefbandit.gse import GSE
+    from prefbandit.method import Learner, Method
+    from prefbandit.random_queries import RandomQueries
     from prefbandit.study.fitting import fit
     from prefbandit.study.individual import individual_scores
     from prefbandit.study.study import Study, load, plan
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("diffusion", "gse"):
+        if name in ("diffusion", "gse", "method"):
             return deferred.load(f"{__name__}.{name}")
         if name not in _DEFERRED:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -63,13 +70,18 @@ __all__ = [
     "Forecast",
     "InvalidInput",
     "Item",
+    "Learner",
     "Limits",
+    "Method",
+    "MethodFailed",
+    "NamedMethod",
     "NotConverged",
     "NotFound",
     "Overloaded",
     "PermissionDenied",
     "Quantiles",
     "Query",
+    "RandomQueries",
     "Range",
     "Receipt",
     "Result",
@@ -83,5 +95,7 @@ __all__ = [
     "fit",
     "individual_scores",
     "load",
+    "method_named",
+    "method_names",
     "plan",
 ]

@@ -25,6 +25,10 @@ class Unsupported(Error):
     """The study's method can't honour the request, or an optional package is missing."""
 
 
+class MethodFailed(Error):
+    """A method from another package raised an exception, or returned what can't be used."""
+
+
 class NotConverged(Error):
     """A solver or sampler did not reach an answer that can be trusted."""
 

@@ -5,8 +5,11 @@ from typing import ClassVar
 
 from prefbandit.adaptive.background_learner import BackgroundLearner
 from prefbandit.adaptive.base_learner import Plan
+from prefbandit.adaptive.inference.latent import CORE_READINGS, CORE_RESIDUALS
+from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS
 from prefbandit.adaptive.learner import AdaptiveLearner
 from prefbandit.adaptive.model.assumptions import Model
+from prefbandit.adaptive.model.design import EFFECTS
 from prefbandit.adaptive.model.priors import Priors
 from prefbandit.adaptive.model.surface import surface_of
 from prefbandit.adaptive.queries import stopping
@@ -15,7 +18,7 @@ from prefbandit.adaptive.spaces.learner import SpaceLearner
 from prefbandit.background import BackgroundRunner
 from prefbandit.errors import InvalidInput
 from prefbandit.method import Brief, Learner, Method, Runner
-from prefbandit.settings import Limits
+from prefbandit.settings import Form, Limits
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Adaptive(Method):
         weigh_engagement: Whether to weigh a crowd's answers by the chance that they were attentive.
     """
 
+    forms: ClassVar[tuple[Form, ...]] = ("pair", "yes_no")
+    states_confidence: ClassVar[bool] = True
     takes_any_query: ClassVar[bool] = True
     takes_contexts: ClassVar[bool] = True
     searches_spaces: ClassVar[bool] = True
@@ -57,6 +62,16 @@ class Adaptive(Method):
 
     def respondent_answers(self, brief: Brief, given: Limits) -> int | None:
         return stopping.most_answers(brief) if given.none_given else None
+
+    def learner_bytes(self, brief: Brief, is_crowd: bool) -> int:
+        # A utility and a reading time for each tracked item, and for nothing.
+        items, tracked = brief.size, min(brief.size, TRACKED_ITEMS) + 1
+        values = (len(EFFECTS) + 2 * tracked) ** 2
+        if is_crowd:
+            # Two covariances of taste, and the last fit, from which members are recalled.
+            fitted = len(EFFECTS) + min(items, CORE_RESIDUALS) + min(items, CORE_READINGS)
+            values += 2 * (len(EFFECTS) + tracked) ** 2 + fitted**2
+        return super().learner_bytes(brief, is_crowd) + 8 * values
 
     def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
         model = Model(brief, self.priors, self.weigh_engagement)

@@ -248,7 +248,9 @@ class Asking(StudyCore):
         last = participant.previous
         previous = None if last is None else ledger.numbering.pair(last.left, last.right)
         allowed = None if among is None else ledger.numbering.numbers(among)
-        turn = Turn(respondent, rng, previous, {} if personal else ledger.held, personal, allowed)
+        items = np.flatnonzero(ledger.stock.offered) if allowed is None else allowed
+        held = {} if personal else ledger.held
+        turn = Turn(respondent, rng, previous, held, personal, allowed, items)
         left, right, stage = self._learners.of(ledger.owner(respondent)).propose(turn)
         if right != NOTHING and rng.random() < 0.5:
             left, right = right, left
