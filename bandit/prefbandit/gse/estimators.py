@@ -1,8 +1,8 @@
 """Estimators of θ from the answers to a set of queries.
 
-Each returns θ in a scale of its own, which changes no ranking. With a the barrier, `ratio`
-estimates θ/a, `logistic` and `wagenmakers` 2aθ, and `chiong` θ. Along a direction that no query
-measures, the estimate is 0.
+Each returns θ in a scale of its own, which changes no ranking. With a the barrier, `ratio` and
+`orthogonal` estimate θ/a, `logistic` and `wagenmakers` 2aθ, and `chiong` θ. Along a direction that
+no query measures, the estimate is 0.
 """
 
 from collections.abc import Callable
@@ -12,10 +12,14 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import expit, log_expit, logit
 
+from prefbandit import diffusion
 from prefbandit.arrays import Floats, Ints
 
 LOGISTIC_RIDGE = 1e-8
 """Just enough to give separable choices a maximum, for queries of about unit length."""
+
+_NUISANCE_RIDGE = 1.0
+"""Of the first fit in `orthogonal`: the lighter of the two that Sawarni et al.'s code tries."""
 
 _RANK_TOLERANCE = 1e-9
 
@@ -82,11 +86,40 @@ def logistic(summary: Summary, ridge: float = LOGISTIC_RIDGE) -> Floats:
         theta, current = theta - step, trial
 
 
+def orthogonal(summary: Summary) -> Floats:
+    """Sawarni et al.'s (2025) estimator: a first fit of the choices, corrected by the times.
+
+    The choices give av for each query, and the overall mean time then gives a², so the barrier
+    need not be known. Both stages use all the answers.
+    """
+    strength = summary.queries @ logistic(summary, _NUISANCE_RIDGE) / 2
+    unit_seconds = diffusion.time_mean(strength, 1.0)
+    squared_barrier = (summary.counts @ summary.mean_seconds) / (summary.counts @ unit_seconds)
+    return minimise_orthogonal_loss(
+        summary, strength / squared_barrier, squared_barrier * unit_seconds
+    )
+
+
+def minimise_orthogonal_loss(summary: Summary, ratios: Floats, seconds: Floats) -> Floats:
+    """The θ with the least Σ (c − (t − t̂)·r̂ − t̂·xᵀθ)² over answers with choice c and time t.
+
+    The loss is Neyman-orthogonal: errors in r̂ and t̂ reach θ only through their product.
+
+    Args:
+        summary: The answers.
+        ratios: (queries,): r̂, a first estimate of E[c]/E[t].
+        seconds: (queries,): t̂, a first estimate of E[t], above 0.
+    """
+    corrected = summary.mean_choice - (summary.mean_seconds - seconds) * ratios
+    return _regress(summary._replace(queries=summary.queries * seconds[:, None]), corrected)
+
+
 ESTIMATORS: dict[str, Callable[[Summary], Floats]] = {
     "ratio": ratio,
     "logistic": logistic,
     "wagenmakers": wagenmakers,
     "chiong": chiong,
+    "orthogonal": orthogonal,
 }
 
 

@@ -10,7 +10,7 @@ from prefbandit.gse.learner import PhasedLearner
 from prefbandit.method import Brief, Learner, Method, Runner
 from prefbandit.settings import SECONDS_PER_ITEM, Limits
 
-Estimator = Literal["ratio", "logistic", "wagenmakers", "chiong"]
+Estimator = Literal["ratio", "logistic", "wagenmakers", "chiong", "orthogonal"]
 Design = Literal["transductive", "weak_preference"]
 Solver = Literal["auto", "cvxpy", "fast"]
 

@@ -8,7 +8,13 @@ from prefbandit.gse import estimators, theory
 THETA = np.array([0.6, -0.3, 0.2])
 QUERIES = np.random.default_rng(0).normal(size=(6, 3))
 BARRIER = 1.4
-SCALES = {"ratio": 1 / BARRIER, "logistic": 2 * BARRIER, "wagenmakers": 2 * BARRIER, "chiong": 1}
+SCALES = {
+    "ratio": 1 / BARRIER,
+    "logistic": 2 * BARRIER,
+    "wagenmakers": 2 * BARRIER,
+    "chiong": 1,
+    "orthogonal": 1 / BARRIER,
+}
 
 
 def answered(queries, asked, rng, theta=THETA):
@@ -43,6 +49,47 @@ def test_logistic_agrees_with_a_general_optimiser():
     naive = minimize(lambda t: np.logaddexp(0, -choices * (QUERIES[asked] @ t)).sum(), np.zeros(3))
     found = estimators.logistic(estimators.summarise(QUERIES, asked, choices, seconds))
     assert found == pytest.approx(naive.x, abs=1e-4)
+
+
+def test_the_orthogonal_loss_agrees_with_a_general_optimiser_on_single_answers():
+    rng = np.random.default_rng(6)
+    asked = rng.integers(6, size=200)
+    choices, seconds = diffusion.simulate((QUERIES @ THETA)[asked], BARRIER, rng)
+    ratios, means = rng.normal(size=6), rng.uniform(0.5, 2, size=6)
+    r, t, x = ratios[asked], means[asked], QUERIES[asked]
+    naive = minimize(lambda w: np.mean((choices - (seconds - t) * r - t * (x @ w)) ** 2), [0, 0, 0])
+    summary = estimators.summarise(QUERIES, asked, choices, seconds)
+    found = estimators.minimise_orthogonal_loss(summary, ratios, means)
+    assert found == pytest.approx(naive.x, abs=1e-4)
+
+
+def test_errors_in_the_first_stage_reach_the_orthogonal_estimate_only_as_a_product():
+    drift = QUERIES @ THETA
+    seconds = diffusion.time_mean(drift, BARRIER)
+    summary = estimators.Summary(
+        QUERIES, np.arange(1, 7), diffusion.choice_mean(drift, BARRIER), seconds
+    )
+    off_ratios, off_seconds = np.random.default_rng(7).normal(size=(2, 6))
+
+    def bias(in_ratios, in_seconds):
+        first = drift / BARRIER + in_ratios * off_ratios, seconds + in_seconds * off_seconds
+        return np.linalg.norm(
+            estimators.minimise_orthogonal_loss(summary, *first) - THETA / BARRIER
+        )
+
+    assert (bias(0.3, 0), bias(0, 0.3)) == pytest.approx((0, 0), abs=1e-12)
+    assert bias(1e-2, 1e-2) / bias(1e-3, 1e-3) == pytest.approx(100, rel=0.05)
+
+
+@pytest.mark.parametrize("barrier", [0.6, 2.0])
+def test_the_orthogonal_estimate_converges_though_no_query_is_asked_twice(barrier):
+    rng = np.random.default_rng(8)
+    queries = rng.normal(size=(40_000, 3))
+    choices, seconds = diffusion.simulate(queries @ THETA, barrier, rng)
+    summary = estimators.summarise(queries, np.arange(len(queries)), choices, seconds)
+    assert barrier * estimators.orthogonal(summary) == pytest.approx(THETA, abs=0.03)
+    # The mean of c/t is not E[c]/E[t], so the ratio estimator stays biased.
+    assert barrier * estimators.ratio(summary)[0] > THETA[0] + 0.1
 
 
 def test_separable_choices_give_a_finite_theta_that_separates_them():

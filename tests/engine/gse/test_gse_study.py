@@ -11,7 +11,7 @@ import pytest
 import prefbandit as pb
 from prefbandit import diffusion
 
-ESTIMATORS = ["ratio", "logistic", "wagenmakers", "chiong"]
+ESTIMATORS = ["ratio", "logistic", "wagenmakers", "chiong", "orthogonal"]
 DESIGNS = ["transductive", "weak_preference"]
 IDS = list("abcdefgh")
 FEATURES = pd.DataFrame(
