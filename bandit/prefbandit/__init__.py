@@ -28,6 +28,7 @@ from prefbandit.study.values import Comparison, Query, Receipt, Status
 # What needs NumPy is imported on first use, so that the light client does without it.
 _DEFERRED = {
     "Adaptive": "prefbandit.adaptive",
+    "DoubleThompson": "prefbandit.double_thompson",
     "GSE": "prefbandit.gse",
     "Learner": "prefbandit.method",
     "Method": "prefbandit.method",
@@ -41,6 +42,7 @@ _DEFERRED = {
 
 if TYPE_CHECKING:
     from prefbandit.adaptive import Adaptive
+    from prefbandit.double_thompson import DoubleThompson
     from prefbandit.gse import GSE
     from prefbandit.method import Learner, Method
     from prefbandit.random_queries import RandomQueries
@@ -66,6 +68,7 @@ __all__ = [
     "Adaptive",
     "Comparison",
     "Conflict",
+    "DoubleThompson",
     "Error",
     "Forecast",
     "InvalidInput",

@@ -28,6 +28,7 @@ _BUILT_IN = {
     "adaptive": ("prefbandit.adaptive", "Adaptive"),
     "gse": ("prefbandit.gse", "GSE"),
     "random": ("prefbandit.random_queries", "RandomQueries"),
+    "double-thompson": ("prefbandit.double_thompson", "DoubleThompson"),
 }
 
 
