@@ -23,6 +23,7 @@ class RandomQueries(Method):
     """
 
     forms: ClassVar[tuple[Form, ...]] = ("pair", "yes_no")
+    finds_several: ClassVar[bool] = True
     states_confidence: ClassVar[bool] = True
     takes_any_query: ClassVar[bool] = True
     takes_contexts: ClassVar[bool] = True

@@ -16,13 +16,13 @@ from prefbandit_bench.tasks import seeded, study_seed
 from prefbandit_cli import output
 from prefbandit_cli.bench._suite import data_option
 from prefbandit_cli.connection import ServerOptions, server_options
+from prefbandit_cli.method_options import PARAMETER
 from prefbandit_cli.options import seed_option
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 from prefbandit_cli.results import ENDINGS, headline, print_notes
 from prefbandit_cli.study import common
 from prefbandit_client import Page, RemoteStudy, simulator
 
-_METHODS = {**catalog.ADAPTIVE, "gse": pb.GSE()}
 _ANSWERS_ALONE = 10_000
 """A study of tied items may never reach a --confidence."""
 _ROWS_SHOWN = 20
@@ -43,7 +43,12 @@ _ROWS_SHOWN = 20
 )
 @data_option()
 @problem_options
-@click.option("--method", type=click.Choice(list(_METHODS)), help="By default adaptive.")
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="adaptive (the default), choices-only, gse, random, or one that the server has.",
+)
+@click.option("--parameter", "parameters", **PARAMETER)
 @common.limit_options
 @click.option(
     "--respondents",
@@ -93,6 +98,7 @@ def command(
     data: Path | None,
     own: ProblemOptions,
     method: str | None,
+    parameters: dict[str, Any],
     limits: dict[str, Any],
     size: int,
     kind: str,
@@ -118,7 +124,9 @@ def command(
         person = Person.of(problem, rng, kinds[0])
         return [person if alone else replace(person, name="simulated-1")]
 
-    if study_id and (family or method or own.items or "form" in own.changes or limits):
+    if study_id and (
+        family or method or parameters or own.items or "form" in own.changes or limits
+    ):
         raise click.UsageError(
             "--study has its own items, form, method and limits; leave those out"
         )
@@ -126,7 +134,7 @@ def command(
         if study_id is None:
             problem = _new_problem(family, data, own, rng)
             people = people_for(problem)
-            settings = {"method": _METHODS[method or "adaptive"], "seed": study_seed(rng), **limits}
+            settings = {"method": _method(method, parameters), "seed": study_seed(rng), **limits}
             study = simulator.create_study(
                 service, problem, page=Page(title="Simulation"), **settings
             )
@@ -148,6 +156,12 @@ def command(
         else:
             truth = simulation.crowd_utilities(problem, taste if size > 1 else 0.0)
             _report(study, problem, truth, people, as_json)
+
+
+def _method(name: str | None, parameters: dict[str, Any]) -> pb.NamedMethod:
+    if name == "choices-only":
+        return pb.NamedMethod("adaptive", {"use_times": False} | parameters)
+    return pb.NamedMethod(name or "adaptive", parameters)
 
 
 def _new_problem(

@@ -31,6 +31,7 @@ _CODES: dict[type[pb.Error], str] = {
     pb.Unavailable: "UNAVAILABLE",
     ServerFault: "INTERNAL",
     pb.NotConverged: "INTERNAL",
+    pb.MethodFailed: "INTERNAL",
 }
 
 

@@ -1,9 +1,10 @@
 """A study in a server's memory: the engine's `Study`, and what has yet to be stored of it."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from prefbandit import Study
+from prefbandit import InvalidInput, MethodFailed, Study, Unsupported
 from prefbandit.method import Runner
 from prefbandit.study.events import (
     Erased,
@@ -13,6 +14,8 @@ from prefbandit.study.events import (
     respondent_of,
 )
 from prefbandit.study.items import Catalog, Item
+from prefbandit.study.method_terms import MissingMethod
+from prefbandit.study.spec import Spec
 from prefbandit_server.estimates import Estimates
 from prefbandit_server.packed_log import PackedLog
 from prefbandit_server.storage import Change, Entry, Record, RequestKey, codec
@@ -29,6 +32,8 @@ _FREQUENT_KINDS = frozenset(
 _MANY_ANSWERS, _MANY_ITEMS = 300, 256
 """Past either, a fit for everyone takes more than about a fifth of a second."""
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(slots=True)
 class _Unstored:
@@ -44,7 +49,18 @@ class LoadedStudy:
     """Only the study's `Host` turn may touch it, on the event loop or in a thread it awaits."""
 
     def __init__(self, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
-        self.spec = codec.decode_spec(entries[0])
+        try:
+            self._open(codec.decode_spec(entries[0]), record, entries, runner)
+        except (InvalidInput, MethodFailed, Unsupported) as error:
+            # Its package is gone, broken or changed. The answers must stay within reach.
+            why = str(error)
+            spec = codec.decode_spec(entries[0], lambda m: MissingMethod(m.name, m.parameters, why))
+            self._open(spec, record, entries, runner)
+            fields = {"study": record.id, "cause": why}
+            logger.warning("a study's method can't be run", extra={"fields": fields})
+
+    def _open(self, spec: Spec, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
+        self.spec = spec
         self.study = Study.from_spec(self.spec, runner=runner)
         self.record = record
         """With this turn's changes to the page and the tokens."""

@@ -6,10 +6,10 @@ import time
 
 from google.protobuf.message import Message
 
-from prefbandit import Error, Overloaded, PermissionDenied, TooLarge, checks
+from prefbandit import Error, MethodFailed, Overloaded, PermissionDenied, TooLarge, checks
 from prefbandit_api.errors import ServerFault, to_status
 from prefbandit_api.limits import RESPONSE_BYTES_HEADER
-from prefbandit_server.access import ID, TRUSTED, Access, Caller, Role
+from prefbandit_server.access import ID, PUBLIC, TRUSTED, Access, Caller, Role
 from prefbandit_server.allowance import Allowances
 from prefbandit_server.config import Config
 from prefbandit_server.handlers import METHODS, Context, Rpc
@@ -66,7 +66,7 @@ class Service:
             code, subject = "OK", getattr(response, "study", request)
             return written
         except Exception as failure:
-            error = _fit_for_caller(failure, method)
+            error = _fit_for_caller(failure, method, caller)
             code = to_status(error)[0]
             raise error from None
         finally:
@@ -118,7 +118,11 @@ def _check_accepted(size: int, caller: Caller) -> None:
         )
 
 
-def _fit_for_caller(failure: Exception, method: str) -> Error:
+def _fit_for_caller(failure: Exception, method: str, caller: Caller) -> Error:
+    if isinstance(failure, MethodFailed):
+        logger.error("a method failed", exc_info=failure, extra={"fields": {"method": method}})
+        if caller.role in PUBLIC:  # The exception's text may quote anyone's answers.
+            return MethodFailed("the study's method failed; the server's log has the cause")
     if isinstance(failure, Error):
         return failure
     if isinstance(failure, MemoryError):

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from prefbandit import Unavailable
 from prefbandit.background import Pending
+from prefbandit.method import Runner, run_here
 from prefbandit_server.processes import Pool
 
 T = TypeVar("T")
@@ -39,6 +40,10 @@ class Workers:
     def __call__(self, job: Callable[[], T], /) -> T:
         """It blocks, so it is for threads."""
         return self._prompt.run(job)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A learner that keeps its runner can then be copied into a job, and runs its own there.
+        return _in_that_process, ()
 
     def start(self, job: Callable[[], T], /) -> Future[T]:
         """For a fit that a study goes on without."""
@@ -87,6 +92,10 @@ async def wait_for(pending: Pending[Any]) -> None:
 
     pending.future.add_done_callback(wake)
     await over.wait()
+
+
+def _in_that_process() -> Runner:
+    return run_here
 
 
 def _log_failure(future: Future[Any]) -> None:

@@ -54,11 +54,14 @@ with connect(*sys.argv[1:]) as service:
         study.save(f"{folder}/drinks.study")
         copy = service.load(f"{folder}/drinks.study")
     assert (copy.status("cy").answers, copy.result("ann", limit=1).top) == (1, ("coffee",))
+    named = service.create_study(DRINKS, method=pb.NamedMethod("double-thompson", {"alpha": 1}))
+    assert service.create_study(DRINKS, method="random").ask()
     assert not {"numpy", "pandas", "scipy"} & sys.modules.keys()
 
     if find_spec("pandas"):
         assert list(result.ranking.index) == DRINKS
         assert result.compare("tea", "cocoa").gap > 0
     else:
+        assert named.method == pb.NamedMethod("double-thompson", {"alpha": 1.0})
         for call in (study.answers, lambda: result.ranking, lambda: pb.Study):
             assert '"tables"' in str(refusal(call))

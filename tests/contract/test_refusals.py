@@ -30,7 +30,7 @@ BAD_ARGUMENTS = [
     ({"confidence": 95}, "confidence"),
     ({"min_respondents": 0}, "min_respondents"),
     ({"seed": -1}, "seed"),
-    ({"method": "gse"}, "method"),
+    ({"method": pb.GSE}, "method"),
 ]
 
 

@@ -209,6 +209,16 @@ def test_the_chosen_person_survives_a_reload(create, visit):
     expect(summary).to_contain_text("can’t say how sure it is")
 
 
+def test_another_method_is_shown_by_its_name(create, visit):
+    study = create(method="double-thompson")
+    record(study, ("tea", "coffee"), ("tea", "cocoa"), times=3)
+    page = visit(study.results_url)
+    expect_heading(page, "tea")
+    expect(region(page, "Summary")).to_contain_text("method, double-thompson, names a winner")
+    expect(region(page, "Ranking")).to_contain_text("On the scale of this study’s method")
+    expect(page.get_by_text("GSE")).to_have_count(0)
+
+
 def test_it_shows_segments_and_what_is_still_needed(create, visit):
     study = create(DRINKS, max_answers=60)
     study.record(votes().replace("GB", MARKUP), traits=["country"])

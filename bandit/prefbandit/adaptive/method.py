@@ -33,6 +33,7 @@ class Adaptive(Method):
     """
 
     forms: ClassVar[tuple[Form, ...]] = ("pair", "yes_no")
+    finds_several: ClassVar[bool] = True
     states_confidence: ClassVar[bool] = True
     takes_any_query: ClassVar[bool] = True
     takes_contexts: ClassVar[bool] = True

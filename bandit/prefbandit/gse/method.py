@@ -8,7 +8,7 @@ from prefbandit.errors import InvalidInput, TooLarge, Unsupported
 from prefbandit.gse.elimination import Rules
 from prefbandit.gse.learner import PhasedLearner
 from prefbandit.method import Brief, Learner, Method, Runner
-from prefbandit.settings import SECONDS_PER_ITEM, Limits
+from prefbandit.settings import SECONDS_PER_ITEM, Form, Limits
 
 Estimator = Literal["ratio", "logistic", "wagenmakers", "chiong", "orthogonal"]
 Design = Literal["transductive", "weak_preference"]
@@ -38,6 +38,7 @@ class GSE(Method):
     nondecision_seconds: float = 0.0
     """Taken off each answer's time before estimating."""
 
+    forms: ClassVar[tuple[Form, ...]] = ("pair", "yes_no")
     needs_times: ClassVar[bool] = True
     plans_ahead: ClassVar[bool] = True
 
@@ -81,6 +82,10 @@ class GSE(Method):
                 f'{dimensions} of them; use design="transductive", or Adaptive'
             )
         return replace(given, budget_seconds=_budget(brief, given))
+
+    def learner_bytes(self, brief: Brief, is_crowd: bool) -> int:
+        # Its designs hold a few matrices over all the items.
+        return super().learner_bytes(brief, is_crowd) + 32 * brief.size**2
 
     def start(self, brief: Brief, given: Limits, run: Runner) -> Learner:
         weak_preference = self.design == "weak_preference"

@@ -19,7 +19,7 @@ class Learner(LearnerDefaults, ABC):
 
     @abstractmethod
     def observe(self, observation: Observation) -> None:
-        """Take note of an answer. It must be quick, so heavy numerics wait for the other two."""
+        """Take note of an answer. A rebuilt learner is shown them all, so leave fits for later."""
 
     @abstractmethod
     def propose(self, turn: Turn) -> Proposal:

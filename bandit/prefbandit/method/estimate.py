@@ -83,7 +83,8 @@ class Estimate:
     def from_draws(cls, draws: ArrayLike) -> Self:
         """A ranking by posterior means, with 95% intervals.
 
-        The study works out `p_best` and `confidence`, for its `top` and the items on offer.
+        The study works out `p_best`, `confidence` and the contenders, for its `top` and the
+        items on offer.
 
         Args:
             draws: (draws, size): utilities drawn from the posterior, with a fixed seed.

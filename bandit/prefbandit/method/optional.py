@@ -31,6 +31,9 @@ class MethodDefaults:
     `among`, and for one person's result in a shared study.
     """
 
+    finds_several: ClassVar[bool] = False
+    """Whether it honours a `top` other than 1. A search for one winner may rank the rest badly."""
+
     states_confidence: ClassVar[bool] = False
     """Whether its estimates have a `confidence` or draws, so that a study may end by it."""
 
@@ -54,6 +57,10 @@ class MethodDefaults:
 
         By default, a study that was given no limit has a budget of 60 seconds for each item.
         """
+        if brief.top != 1 and not self.finds_several:
+            raise Unsupported(
+                f"top={brief.top!r}: {type(self).__name__} finds one winner; use Adaptive for more"
+            )
         if given.confidence is not None and not self.states_confidence:
             raise Unsupported(
                 f"confidence: {type(self).__name__} can't say how sure it is; "

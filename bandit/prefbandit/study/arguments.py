@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from prefbandit import checks, deferred
+from prefbandit import checks
 from prefbandit.errors import InvalidInput, Unsupported
+from prefbandit.registry import NamedMethod, check_method
 from prefbandit.settings import CHOICES, Form, Limits, Top, check_top
 from prefbandit.space import NOT_LISTED
 from prefbandit.study.contexts import check_rank, checked_choices
@@ -36,7 +37,7 @@ class Arguments:
     personal: bool
     limits: Limits
     """As given, without the method's defaults."""
-    method: Method | None
+    method: Method | NamedMethod | str | None
     """None leaves it to the server."""
     seed: int
     rank: str | None = None
@@ -45,10 +46,8 @@ class Arguments:
     def __post_init__(self) -> None:
         checks.check_option("form", self.form, tuple(CHOICES))
         flags = {name: check_flag(name, getattr(self, name)) for name in ("personal", "panel")}
-        if self.method is not None and not isinstance(
-            self.method, deferred.load("prefbandit.method").Method
-        ):
-            raise InvalidInput(f"method must be pb.Adaptive() or pb.GSE(), not {self.method!r}")
+        if self.method is not None:
+            check_method(self.method)
         seed = checks.check_count("seed", self.seed, 0, checks.MAX_SEED)
         size, space = len(self.catalog.items), self.catalog.space
         if space is not None:
@@ -72,6 +71,3 @@ class Arguments:
             raise Unsupported(f"top: {NOT_LISTED}, so a study finds only its best; leave top out")
         if self.panel:
             raise Unsupported(f"panel: {NOT_LISTED}, and a panel's result needs a list")
-        if self.method is not None and not self.method.searches_spaces:
-            name = type(self.method).__name__
-            raise Unsupported(f"method: {NOT_LISTED}, and {name} needs a list; use Adaptive")

@@ -166,6 +166,7 @@ class Asking(StudyCore):
                 f"{earlier.seconds}); {remedy}, or ask for the next query"
             )
         if seconds is None and choice != "skip" and method.needs_times:
+            self._require_method()
             raise InvalidInput(
                 f"seconds is missing, and {type(method).__name__} spends its budget and "
                 "estimates by each answer's time; give the time, or use Adaptive"

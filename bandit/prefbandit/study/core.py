@@ -12,6 +12,7 @@ from prefbandit.study.answers import to_microsecond
 from prefbandit.study.events import Event, Settled, TraitsChanged
 from prefbandit.study.learners import Learners
 from prefbandit.study.ledger import Ledger, Owner
+from prefbandit.study.method_terms import MissingMethod
 from prefbandit.study.progress import Endings
 from prefbandit.study.spec import Spec
 from prefbandit.study.traits import MAX_TRAITS, Traits
@@ -74,7 +75,12 @@ class StudyCore:
             self._rebuild(log[:length])
             raise
 
+    def _require_method(self) -> None:
+        if isinstance(method := self._spec.method, MissingMethod):
+            raise method.refusal()
+
     def _refuse_if_planned(self, what: str) -> None:
+        self._require_method()
         if (method := self._spec.method).plans_ahead:
             raise Unsupported(
                 f"{what}: {type(method).__name__} plans its phases when the study starts; "
@@ -90,8 +96,10 @@ class StudyCore:
             raise Unsupported(f"{call}: this study's items follow from its space, which is fixed")
 
     def _require_any_query(self, call: str) -> None:
+        self._require_method()
         if not (method := self._spec.method).takes_any_query:
             raise Unsupported(
                 f"{call}: {type(method).__name__} follows its own plan of queries, and its "
-                "estimate holds only for the answers to that plan; use Adaptive"
+                "estimate holds only for the answers to that plan; use Adaptive, or another "
+                "method that sets takes_any_query"
             )

@@ -1,6 +1,8 @@
-"""The adaptive method's estimate from answers that were recorded elsewhere."""
+"""A method's estimate from answers that were recorded elsewhere."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -8,16 +10,18 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import checks
-from prefbandit.adaptive import Adaptive
 from prefbandit.arrays import Bools
 from prefbandit.errors import InvalidInput, Unsupported
-from prefbandit.method import Learner, Observation, run_here
+from prefbandit.method import Brief, Learner, Method, Observation, run_here
+from prefbandit.registry import NamedMethod, resolved
 from prefbandit.settings import Form, Limits, Top
 from prefbandit.space import Space
 from prefbandit.study import segments
 from prefbandit.study.arguments import check_flag
 from prefbandit.study.contexts import check_rank, checked_choices, founding
+from prefbandit.study.guard import start_learner
 from prefbandit.study.items import Catalog, Item
+from prefbandit.study.method_terms import terms_of
 from prefbandit.study.notes import Counted
 from prefbandit.study.numbering import Numbering
 from prefbandit.study.replies import Inputs, in_contexts
@@ -30,6 +34,7 @@ from prefbandit.study.rows import (
     checked_id,
     checked_traits,
 )
+from prefbandit.study.spec import DEFAULT_METHOD
 from prefbandit.study.traits import Given, check_names, check_segment
 
 
@@ -43,7 +48,7 @@ def fit(
     panel: bool = False,
     traits: Iterable[str] = (),
     segment: Given | None = None,
-    method: Adaptive | None = None,
+    method: Method | NamedMethod | str | None = None,
 ) -> Result:
     """Estimate from a table of answers, as a study with the same answers and arguments would.
 
@@ -60,7 +65,7 @@ def fit(
         panel: As for `Study`.
         traits: As for `Study.record`. The result then says where segments differ.
         segment: As for `Study.result`. Its traits need not be named in `traits` too.
-        method: `Adaptive` with other options than its defaults.
+        method: As for `Study`. It must learn from queries that it did not choose, as GSE does not.
 
     Raises:
         InvalidInput: An argument is wrong. Of bad rows, the first is named.
@@ -76,6 +81,8 @@ class Started(NamedTuple):
     learner: Learner
     """It has seen `observations`, which are the rows that count."""
     observations: list[Observation]
+    start: Callable[[], Learner]
+    """Gives a learner that has seen nothing."""
 
 
 def started(
@@ -83,14 +90,13 @@ def started(
     features: pd.DataFrame | None,
     items: Iterable[str | Item] | None,
     top: Top,
-    method: Adaptive | None,
+    method: Method | NamedMethod | str | None,
     rank: str | None,
     panel: bool = False,
 ) -> Started:
     """Checks the arguments of `fit`, and shows a learner the answers."""
     given = _inputs(answers, features, items, rank)
-    if not isinstance(method, Adaptive | None):
-        raise Unsupported("method: fit takes pb.Adaptive(); GSE estimates only within a study")
+    method = DEFAULT_METHOD if method is None else resolved(method)
     rows, catalog = given.rows, _catalog(given)
     form: Form = "yes_no" if None in rows.right else "pair"
     check_rank(catalog, given.rank)
@@ -98,19 +104,38 @@ def started(
         checked_choices(catalog, form, given.rank)
     numbering = Numbering(catalog, form, top, (), given.rank, check_flag("panel", panel))
     numbering.check_comparable(zip(rows.left, rows.right, strict=True), answers.index)
-    learner = (method or Adaptive()).start(numbering.brief, Limits(), run_here)
+    _check_method(method, numbering.brief, rows)
+    start = partial(start_learner, method, numbering.brief, Limits(), run_here)
+    learner = start()
     every_row = map(Observation, *numbering.numbered(rows), rows.seconds, rows.respondent)
     observations = list(compress(every_row, np.logical_not(rows.excluded)))
     for observation in observations:
         learner.observe(observation)
-    return Started(given, numbering, learner, observations)
+    return Started(given, numbering, learner, observations, start)
+
+
+def _check_method(method: Method, brief: Brief, rows: Columns) -> None:
+    name = type(method).__name__
+    if not method.takes_any_query:
+        raise Unsupported(
+            f"method: {name} estimates only within a study, from its own queries; fit takes "
+            "Adaptive, or another method that sets takes_any_query"
+        )
+    terms_of(method, brief, Limits())
+    if brief.form == "yes_no" and any(rows.right):
+        terms_of(method, replace(brief, form="pair"), Limits())
+    if method.needs_times and any(
+        seconds is None and choice != "skip" and not excluded
+        for choice, seconds, excluded in zip(rows.choice, rows.seconds, rows.excluded, strict=True)
+    ):
+        raise InvalidInput(f"answers: some have no seconds, and {name} needs each answer's time")
 
 
 def _job(
     named: list[str], segment: dict[str, str], answers: pd.DataFrame, *arguments: Any
 ) -> ResultJob:
     """The rows and the learner are freed on return, before the estimate needs the memory."""
-    given, numbering, learner, observations = started(answers, *arguments)
+    given, numbering, learner, observations, _ = started(answers, *arguments)
     traits, remarks = checked_traits(answers, named), given.notes + numbering.notes
     parts = _contributions(given.rows, ~np.array(given.rows.excluded, dtype=bool))
     if segment:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from prefbandit import checks
-from prefbandit.adaptive import Adaptive
-from prefbandit.method import Observation
+from prefbandit.method import Method, Observation
+from prefbandit.registry import NamedMethod
 from prefbandit.study.fitting import started
 from prefbandit.study.items import Item
 
@@ -22,7 +22,7 @@ def individual_scores(
     items: Iterable[str | Item] | None = None,
     rank: str | None = None,
     limit: int | None = None,
-    method: Adaptive | None = None,
+    method: Method | NamedMethod | str | None = None,
 ) -> pd.DataFrame:
     """Everyone's own ranking, helped by all the others, as a study's `result(name)` gives it.
 
@@ -39,20 +39,21 @@ def individual_scores(
         Someone whose rows are all excluded is left out.
     """
     limit = None if limit is None else checks.check_count("limit", limit)
-    _, numbering, everyone, observations = started(answers, features, items, 1, method, rank)
+    _, numbering, everyone, observations, start = started(answers, features, items, 1, method, rank)
     by_name: defaultdict[str, list[Observation]] = defaultdict(list)
     for observation in observations:
         by_name[observation.respondent].append(observation)
     names, ranked, figures = [], [], [np.zeros((0, len(_FIGURES)))]
     for name, own in sorted(by_name.items()):
-        learner = everyone.of_respondent(name)
-        assert learner is not None
+        learner = everyone.of_respondent(name) or start()
         for observation in own:
             learner.observe(observation)
         estimate = learner.leaders_estimator(limit or numbering.brief.size)()
         order = estimate.order[:limit]
         names += [name] * len(order)
         ranked += [numbering.names[number] for number in order]
-        figures.append(np.column_stack([getattr(estimate, column)[order] for column in _FIGURES]))
+        columns = (getattr(estimate, column) for column in _FIGURES)
+        unknown = np.full(len(order), np.nan)
+        figures.append(np.column_stack([unknown if c is None else c[order] for c in columns]))
     index = pd.MultiIndex.from_arrays([names, ranked], names=["respondent", "item"])
     return pd.DataFrame(np.concatenate(figures), index, _FIGURES)

@@ -35,7 +35,8 @@ class ItemChanges(StudyCore):
         if not added.items:
             raise InvalidInput("items is empty; name at least one item to add")
         self._ledger.stock.with_added(added).check_size()
-        self._append(ItemsAdded(added))
+        with self._undone_on_failure():  # The method may refuse so many.
+            self._append(ItemsAdded(added))
 
     def retire(self, items: Iterable[str]) -> None:
         """Neither ask about these items nor rank them. The answers about them still count.
@@ -106,4 +107,5 @@ class ItemChanges(StudyCore):
         if None in self._ledger.settled:
             self._reconsider(partial(self._append, event))
         else:
-            self._append(event)
+            with self._undone_on_failure():
+                self._append(event)

@@ -4,11 +4,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from prefbandit.adaptive import Adaptive
-from prefbandit.adaptive.inference.latent import CORE_READINGS, CORE_RESIDUALS
-from prefbandit.adaptive.inference.tracker import TRACKED_ITEMS
-from prefbandit.adaptive.model.design import EFFECTS
-from prefbandit.method import Brief, Learner, Method, Runner
+from prefbandit.method import Brief, Learner, Runner
 from prefbandit.study.counted_answers import CountedAnswers
 from prefbandit.study.events import (
     Answered,
@@ -22,13 +18,12 @@ from prefbandit.study.events import (
     TraitsChanged,
     Undone,
 )
+from prefbandit.study.guard import start_learner
 from prefbandit.study.ledger import Ledger, Owner
 from prefbandit.study.notes import Counted
 
 _KEPT_BYTES = 2**27
 _MOST_KEPT = 5_000
-_LEARNER_BYTES = 20_000
-_ITEM_BYTES = 100
 
 
 class Learners:
@@ -41,6 +36,8 @@ class Learners:
         """That of the learners now kept."""
         self._counted = CountedAnswers()
         """What everyone's learner has been shown."""
+        self.draw_on_others = False
+        """Whether the respondent's learner that was last started draws on everyone's."""
 
     def of(self, owner: Owner) -> Learner:
         """The owner's learner, shown all of their history if it was not kept."""
@@ -52,7 +49,7 @@ class Learners:
             self._show_history(learner, owner)
         # Kept in order of use, so that an app with many users holds only the recent ones' state.
         self._kept[owner] = learner
-        each = _learner_bytes(ledger.spec.method, ledger.numbering.brief.size, is_crowd=False)
+        each = ledger.terms.learner_bytes
         if len(self._kept) > max(min(_KEPT_BYTES // each, _MOST_KEPT), 2):
             # Everyone's learner stays, since the others draw on it.
             del self._kept[next(name for name in self._kept if name is not None)]
@@ -61,9 +58,11 @@ class Learners:
     def _start(self, owner: Owner) -> Learner:
         ledger = self._ledger
         method, drawing_on_all = ledger.spec.method, None
-        if owner is not None and not method.plans_ahead:
+        if owner is not None and method.takes_any_query:
             drawing_on_all = self.of(None).of_respondent(owner)
-        return drawing_on_all or method.start(ledger.numbering.brief, ledger.limits, self._runner)
+            self.draw_on_others = drawing_on_all is not None
+        brief = ledger.numbering.brief
+        return drawing_on_all or start_learner(method, brief, ledger.limits, self._runner)
 
     @property
     def size(self) -> int:
@@ -71,8 +70,7 @@ class Learners:
         ledger = self._ledger
         # A personal study's learner for everyone only collects answers; it never proposes.
         is_crowd = not ledger.spec.personal and len(ledger.total.choosers) > 1
-        items = ledger.numbering.brief.size
-        each = _learner_bytes(ledger.spec.method, items, is_crowd=is_crowd)
+        each = ledger.terms.crowd_learner_bytes if is_crowd else ledger.terms.learner_bytes
         return len(self._kept) * each + (self.everyones.shared_bytes if self.everyones else 0)
 
     @property
@@ -158,18 +156,3 @@ def _are_alike(first: Brief, second: Brief) -> bool:
     """Whether a method can't tell them apart, as when only a picture has changed."""
     names = (field.name for field in fields(Brief))
     return all(np.array_equal(getattr(first, name), getattr(second, name)) for name in names)
-
-
-def _learner_bytes(method: Method, items: int, *, is_crowd: bool) -> int:
-    if isinstance(method, Adaptive):
-        # A utility and a reading time for each tracked item, and for nothing.
-        tracked = min(items, TRACKED_ITEMS) + 1
-        values = (len(EFFECTS) + 2 * tracked) ** 2
-        if is_crowd:
-            # Two covariances of taste, and the last fit, from which members are recalled.
-            fitted = len(EFFECTS) + min(items, CORE_RESIDUALS) + min(items, CORE_READINGS)
-            values += 2 * (len(EFFECTS) + tracked) ** 2 + fitted**2
-    else:
-        # GSE's designs hold a few matrices over all the items.
-        values = 4 * items**2
-    return _LEARNER_BYTES + _ITEM_BYTES * items + 8 * values

@@ -24,6 +24,7 @@ from prefbandit.study.events import (
     Undone,
 )
 from prefbandit.study.items import Catalog
+from prefbandit.study.method_terms import terms_of
 from prefbandit.study.numbering import SIGNS, Numbering
 from prefbandit.study.spec import Spec
 from prefbandit.study.stock import Stock
@@ -258,7 +259,7 @@ class Ledger:
 
     def _set_limits(self, given: Limits) -> None:
         self.limits = given
-        self.limits_in_force = self.spec.method.limits_for(self.numbering.brief, given)
+        self.terms = terms_of(self.spec.method, self.numbering.brief, given)
 
     def _set_state(self, event: StateChanged) -> None:
         self.under_way = set()

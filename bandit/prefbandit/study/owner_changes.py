@@ -16,6 +16,7 @@ from prefbandit.study.events import (
     StateChanged,
     respondent_of,
 )
+from prefbandit.study.method_terms import terms_of
 
 
 class OwnerChanges(StudyCore):
@@ -46,7 +47,9 @@ class OwnerChanges(StudyCore):
         given, before = self._ledger.limits, self._endings.limits
         kept = {name: value for name, value in asdict(given).items() if name not in cleared}
         limits = Limits(**kept | named)
-        in_force = self._spec.method.limits_for(self._ledger.numbering.brief, limits)
+        if limits != given:
+            self._require_method()
+        in_force = terms_of(self._spec.method, self._ledger.numbering.brief, limits).limits
         if in_force.budget_seconds != before.budget_seconds:
             self._refuse_if_planned("budget_seconds can't be changed")
         if limits == given:

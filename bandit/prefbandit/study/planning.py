@@ -77,7 +77,7 @@ class Planning(StudyCore):
             said = (f"It has ended ({ended}), so it needs no more answers.",)
             return partial(Forecast, _NOTHING, _NOTHING, _NOTHING, cost, None, said)
         tally, pace = ledger.tally(owner), self._pace(owner, work.seconds_per_answer)
-        cap = self._spec.method.respondent_answers(ledger.numbering.brief, ledger.limits)
+        cap = ledger.terms.respondent_answers
         each, left = None, [HORIZON]
         if not self._is_alone:
             each = work.answers_per_respondent or self._usual_answers(link_answers)

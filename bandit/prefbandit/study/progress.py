@@ -20,7 +20,7 @@ class Endings:
     @property
     def limits(self) -> Limits:
         """Those in force, with the method's defaults."""
-        return self._ledger.limits_in_force
+        return self._ledger.terms.limits
 
     @property
     def by_order(self) -> Ending | None:
@@ -137,7 +137,7 @@ class Endings:
         return now.confidence is not None and now.confidence <= (before.confidence or 0.0)
 
     def _respondent_answers(self) -> int | None:
-        return self._method.respondent_answers(self._ledger.numbering.brief, self._ledger.limits)
+        return self._ledger.terms.respondent_answers
 
     def _of_study(self) -> Ending | None:
         if self.by_order:

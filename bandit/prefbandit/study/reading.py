@@ -134,7 +134,7 @@ class Reading(StudyCore):
         else:
             counted, met = counted_in_turn(ledger.observations(whose))
         choosers = ledger.total.choosers
-        helped = whose is not None and self._spec.method.takes_any_query
+        helped = whose is not None and self._learners.draw_on_others
         helped = helped and len(choosers) > (whose in choosers)
         remarks = list(ledger.numbering.notes)
         if respondent is not None and not len(counted.choice):
@@ -272,6 +272,7 @@ class Reading(StudyCore):
 
     def _whose(self, respondent: str | None) -> str | None:
         """Whose learner gives a result. A personal study with one respondent is that person's."""
+        self._require_method()
         participants, method = self._ledger.participants, self._spec.method
         if _checked(respondent) is not None:
             if not (self._spec.personal or method.takes_any_query):
@@ -281,7 +282,7 @@ class Reading(StudyCore):
                 )
         elif self._spec.personal and len(participants) <= 1:
             return next(iter(participants), "")
-        elif self._spec.personal and method.plans_ahead:
+        elif self._spec.personal and not method.takes_any_query:
             raise InvalidInput("respondent: say whose result you want in this personal study")
         return respondent
 

@@ -119,7 +119,7 @@ class Result:
     confidence: float | None
     """The probability that `best` is the best; with `top=k`, that `top` holds the best k; with
     `top="all"`, that the whole order is right. In a space that is not listed, it is that `best`
-    is near the best. None under GSE, which makes no such claim."""
+    is near the best. None if the method makes no such claim, as GSE does not."""
     pairwise_accuracy: float | None
     """With `top="all"`, the expected share of pairs that are in the right order. Chance is 0.5."""
     notes: tuple[str, ...]

@@ -79,6 +79,11 @@ class ResultJob:
         contenders = ranked[:winners] if has_leader else ranked
         if has_leader and errors:
             contenders = [ranked[rank] for rank in comparison.contenders(utility, errors, winners)]
+        elif has_leader and estimate.draws is not None:
+            draws = estimate.draws[:, placed]
+            is_beaten = (draws[:, [winners - 1]] > draws).mean(axis=0) >= comparison.SURE
+            is_beaten[:winners] = False
+            contenders = [ranked[rank] for rank in np.flatnonzero(~is_beaten)]
         accuracy = None
         if errors and self.top == "all" and len(placed) > 1 and len(order) == len(estimate.order):
             accuracy = comparison.pairwise_accuracy(utility, errors)

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prefbandit.adaptive import Adaptive
-from prefbandit.errors import Unsupported
 from prefbandit.method import Method
 from prefbandit.settings import Top
 from prefbandit.study.arguments import Arguments
 from prefbandit.study.items import Catalog
+from prefbandit.study.method_terms import terms_of
 from prefbandit.study.numbering import EarlierForm, Numbering
 from prefbandit.study.space_items import SpaceNumbering, expanded
 
@@ -24,7 +24,7 @@ class Spec(Arguments):
     def __post_init__(self) -> None:
         super().__post_init__()
         numbering = self.numbering(expanded(self.catalog), self.top)
-        self.method.limits_for(numbering.brief, self.limits)
+        terms_of(self.method, numbering.brief, self.limits)
 
     def numbering(
         self, catalog: Catalog, top: Top, earlier: Iterable[EarlierForm] = ()
@@ -32,10 +32,4 @@ class Spec(Arguments):
         """Of the study's `expanded` items, as they are at some time."""
         if catalog.space is not None and not catalog.space.is_listed:
             return SpaceNumbering(catalog.space, self.form)
-        numbering = Numbering(catalog, self.form, top, earlier, self.rank, self.panel)
-        if (numbering.brief.contexts is not None or self.panel) and not self.method.takes_contexts:
-            raise Unsupported(
-                f"method: {type(self.method).__name__} can't honour contexts, rank or panel; "
-                "use Adaptive"
-            )
-        return numbering
+        return Numbering(catalog, self.form, top, earlier, self.rank, self.panel)

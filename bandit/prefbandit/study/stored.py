@@ -7,15 +7,13 @@ older releases out. An image's bytes are here its name, under which it is stored
 
 import base64
 import json
-from dataclasses import asdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from prefbandit.adaptive import Adaptive
-from prefbandit.errors import Unsupported
-from prefbandit.gse import GSE
 from prefbandit.method import Method
+from prefbandit.registry import NamedMethod, named, resolved
 from prefbandit.settings import Limits
 from prefbandit.space import Space
 from prefbandit.study.events import (
@@ -42,21 +40,16 @@ Body = dict[str, Any]
 
 dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
 
-_METHODS: dict[str, type[Method]] = {"adaptive": Adaptive, "gse": GSE}
-
 
 def spec_body(spec: Spec) -> Body:
-    method: Any = spec.method
-    name = next((name for name, kind in _METHODS.items() if type(method) is kind), None)
-    if name is None:
-        raise Unsupported(f"method: only Adaptive and GSE can be stored, not {method!r}")
+    method = named(spec.method)
     body = {
         "form": spec.form,
         "top": spec.top,
         "personal": spec.personal,
         "limits": _limits_body(spec.limits),
-        "method": name,
-        "options": asdict(method),
+        "method": method.name,
+        "options": method.parameters,
         "seed": spec.seed,
     }
     if (space := spec.catalog.space) is not None:
@@ -71,8 +64,8 @@ def spec_body(spec: Spec) -> Body:
     )
 
 
-def spec_of(body: Body) -> Spec:
-    method = _METHODS[body["method"]](**body["options"])
+def spec_of(body: Body, find: Callable[[NamedMethod], Method] = resolved) -> Spec:
+    method = find(NamedMethod(body["method"], body["options"]))
     settings = (body["form"], body["top"], body["personal"], Limits(**body["limits"]))
     later = (body.get("rank"), body.get("panel", False))
     return Spec(_catalog(body), *settings, method, body["seed"], *later)

@@ -11,6 +11,7 @@ from prefbandit.background import Pending
 from prefbandit.deferred import pd
 from prefbandit.errors import InvalidInput
 from prefbandit.method import Method, Runner, run_here
+from prefbandit.registry import NamedMethod, resolved
 from prefbandit.settings import MIN_RESPONDENTS, Form, Limits, Top
 from prefbandit.space import Space, Value, space_of
 from prefbandit.study import archive, saving
@@ -49,14 +50,15 @@ class Study(Asking, Recording, Reading, Planning, ItemChanges, OwnerChanges):
         confidence: End once the result is this sure. With none of these three limits, the
             method's defaults apply.
         min_respondents: How many named respondents must answer before confidence ends a study.
-        method: What picks queries and estimates: `Adaptive()` by default, or `GSE()`.
+        method: What picks queries and estimates: `Adaptive()` by default, `GSE()`, your own
+            `Method`, or one of `method_names()`.
         seed: The same seed and answers give the same queries.
         clock: Gives the seconds since 1970, by which queries expire and answers are dated.
         runner: Runs the method's slow jobs. By default they run in the caller's thread.
 
     Raises:
         InvalidInput: An argument is wrong, or past a size limit.
-        Unsupported: The method can't honour the arguments.
+        Unsupported: The method is not installed, or can't honour the arguments.
     """
 
     def __init__(
@@ -73,13 +75,13 @@ class Study(Asking, Recording, Reading, Planning, ItemChanges, OwnerChanges):
         max_answers: int | None = None,
         confidence: float | None = None,
         min_respondents: int = MIN_RESPONDENTS,
-        method: Method | None = None,
+        method: Method | NamedMethod | str | None = None,
         seed: int = 0,
         clock: Callable[[], float] = time.time,
         runner: Runner = run_here,
     ) -> None:
         limits = Limits(budget_seconds, max_answers, confidence, min_respondents)
-        method = DEFAULT_METHOD if method is None else method
+        method = DEFAULT_METHOD if method is None else resolved(method)
         spec = Spec(
             founding(items, features, rank), form, top, personal, limits, method, seed, rank, panel
         )
@@ -148,6 +150,9 @@ class Study(Asking, Recording, Reading, Planning, ItemChanges, OwnerChanges):
 
         Args:
             path: The file. One that exists is replaced only once the new one is whole.
+
+        Raises:
+            Unsupported: The method is neither built in nor registered by a package.
         """
         images: dict[bytes, str] = {}
 
@@ -255,7 +260,8 @@ def load(
 
     Raises:
         InvalidInput: The file is missing, damaged or of another kind.
-        Unsupported: A later release saved it, in a format that this one does not know.
+        Unsupported: A later release saved it, in a format that this one does not know, or its
+            method is not installed.
     """
     log, images = archive.read(path)
     try:

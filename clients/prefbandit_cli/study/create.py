@@ -11,6 +11,7 @@ from prefbandit.method import Method
 from prefbandit.settings import CHOICES, Form, Top
 from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.item_options import ItemOptions, item_options
+from prefbandit_cli.method_options import PARAMETER
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import print_json, print_line
 from prefbandit_cli.rank_options import RankOptions, describe_rank, rank_options
@@ -21,13 +22,17 @@ from prefbandit_cli.subject import read_subject, space_option
 from prefbandit_client import Page
 
 
-def _method(method_name: str, **options: Any) -> Method:
+def _method(
+    method_name: str, parameters: dict[str, Any], **options: Any
+) -> Method | pb.NamedMethod:
     given = {name: value for name, value in options.items() if value is not None}
-    if method_name == "gse":
-        return pb.GSE(**given)
+    if method_name.lower() == "gse":
+        return pb.method_named("gse", **parameters | given)
     if given:
         raise click.UsageError(f"--{next(iter(given)).replace('_', '-')} needs --method gse")
-    return pb.Adaptive()
+    if method_name.lower() == "adaptive":
+        return pb.method_named("adaptive", **parameters)
+    return pb.NamedMethod(method_name, parameters)  # Only the server needs to have it.
 
 
 _method_options = option_set(
@@ -36,11 +41,14 @@ _method_options = option_set(
     [
         click.Option(
             ["--method", "method_name"],
-            type=click.Choice(["adaptive", "gse"], case_sensitive=False),
+            metavar="NAME",
             default="adaptive",
-            help="What picks the queries.",
+            help="What picks the queries: adaptive, gse, random, or another that the server has.",
         ),
-        click.Option(["--estimator"], help="GSE: ratio, logistic, wagenmakers or chiong."),
+        click.Option(["--parameter", "parameters"], **PARAMETER),
+        click.Option(
+            ["--estimator"], help="GSE: ratio, logistic, wagenmakers, chiong or orthogonal."
+        ),
         click.Option(["--design"], help="GSE: transductive or weak_preference."),
         click.Option(["--solver"], help="GSE: auto, cvxpy or fast."),
         click.Option(["--eta"], type=int, help="GSE: each phase keeps one in this many items."),
@@ -78,7 +86,7 @@ def create(
     page: Page,
     reading: ItemOptions,
     seed: int,
-    method: Method,
+    method: Method | pb.NamedMethod,
     server: ServerOptions,
 ) -> None:
     """Create a study, and print its two links.

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import click
 
 import prefbandit as pb
+from prefbandit import registry
 from prefbandit.files.table import listed
 from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.effect_options import EffectOptions, effect_options
@@ -16,6 +17,7 @@ from prefbandit_cli.spaces import print_ranges, print_space
 from prefbandit_cli.study import common
 from prefbandit_client import RemoteStudy
 
+_SPELLINGS = {"adaptive": "Adaptive", "gse": "GSE"}
 _NEAR_TWINS_SHOWN = 5
 
 
@@ -70,7 +72,8 @@ def show(
         limit = _NEAR_TWINS_SHOWN
     result = study.result(respondent, limit, segment or None)
     effects.save_plot(result)
-    page, limits, method = study.page, study.limits, study.method
+    page, limits, method = study.page, study.limits, registry.named(study.method)
+    method_name = _SPELLINGS.get(method.name, method.name)
     links, idle = {}, study.idle_respondents
     with suppress(pb.PermissionDenied):  # The results token may read all but these.
         links = common.links_of(study)
@@ -82,14 +85,14 @@ def show(
             "panel": study.panel,
             "space": study.space and study.space.to_dict(),
             "limits": asdict(limits),
-            "method": {"name": type(method).__name__, **asdict(method)},  # type: ignore[call-overload]
+            "method": {**method.parameters, "name": method_name},
             "page": asdict(page),
             "idle_respondents": idle,
         }
         effects.print_json(result, {"id": study.id, **links, **settings})
         return
     features = list(dict.fromkeys(row.feature for row in result.effect_rows))
-    kind = [type(method).__name__, study.form, *(["personal"] if study.personal else [])]
+    kind = [method_name, study.form, *(["personal"] if study.personal else [])]
     print_line(f"Study:     {study.id} {page.title} ({', '.join(kind)})")
     if study.space is None:
         count = len(study.list_items(images=False))

@@ -96,7 +96,8 @@ class AsyncRemoteStudy:
         return mapping.limits_from((await self._settings()).limits)
 
     @property
-    async def method(self) -> Method:
+    async def method(self) -> Method | pb.NamedMethod:
+        """Only its name and parameters, if its package is not installed here."""
         return mapping.method_from((await self._settings()).method)
 
     @property

@@ -97,7 +97,8 @@ class RemoteStudy:
         return mapping.limits_from(self._settings().limits)
 
     @property
-    def method(self) -> Method:
+    def method(self) -> Method | pb.NamedMethod:
+        """Only its name and parameters, if its package is not installed here."""
         return mapping.method_from(self._settings().method)
 
     @property

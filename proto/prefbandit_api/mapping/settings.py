@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 
-import prefbandit as pb
-from prefbandit import InvalidInput, Limits, Unsupported
+from prefbandit import InvalidInput, Limits, NamedMethod, Unsupported, checks, registry
+from prefbandit.parameters import MAX_BYTES
 from prefbandit.settings import Top
 from prefbandit.study.arguments import Arguments
 from prefbandit.study.items import Catalog
@@ -23,6 +24,8 @@ from prefbandit_api.v1 import service_pb2, study_pb2
 if TYPE_CHECKING:
     from prefbandit.method import Method
     from prefbandit.study.spec import Spec
+
+_WITH_OWN_MESSAGE = ("adaptive", "gse")
 
 
 def limits_to(limits: Limits | Mapping[str, Any]) -> study_pb2.Limits:
@@ -39,18 +42,34 @@ def limits_from(limits: study_pb2.Limits) -> Limits:
     return Limits(**_as_arguments(limits))
 
 
-def method_to(method: Method) -> study_pb2.Method:
-    if type(method) is pb.Adaptive:
-        return study_pb2.Method(adaptive=study_pb2.Adaptive(**_as_fields(asdict(method))))
-    if type(method) is pb.GSE:
-        return study_pb2.Method(gse=study_pb2.Gse(**_as_fields(asdict(method))))
-    raise Unsupported(f"method: a server runs Adaptive and GSE, not {type(method).__name__}")
+def method_to(method: Method | NamedMethod | str) -> study_pb2.Method:
+    given = registry.check_method(method)
+    named = registry.named(given)
+    if named.name in _WITH_OWN_MESSAGE and not isinstance(given, NamedMethod):
+        fields: dict[str, Any] = {named.name: _as_fields(named.parameters)}
+        return study_pb2.Method(**fields)
+    text = json.dumps(named.parameters)
+    return study_pb2.Method(named=study_pb2.NamedMethod(name=named.name, parameters_json=text))
 
 
-def method_from(method: study_pb2.Method) -> Method:
-    if method.HasField("gse"):
-        return pb.GSE(**_as_arguments(method.gse))
-    return pb.Adaptive(**_as_arguments(method.adaptive))
+def method_from(method: study_pb2.Method) -> Method | NamedMethod:
+    """One that can't be made here, as for want of its package, is given by name."""
+    named = _named(method)
+    try:
+        return registry.resolved(named)
+    except (InvalidInput, Unsupported):
+        return named
+
+
+def _named(method: study_pb2.Method) -> NamedMethod:
+    if (kind := method.WhichOneof("kind") or "adaptive") in _WITH_OWN_MESSAGE:
+        return NamedMethod(kind, _as_arguments(getattr(method, kind)))
+    text = checks.check_text("parameters_json", method.named.parameters_json, MAX_BYTES)
+    try:
+        parameters = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"parameters_json is not JSON: {error}") from None
+    return NamedMethod(method.named.name, parameters)
 
 
 def page_to(page: Page) -> study_pb2.Page:
@@ -103,7 +122,7 @@ def spec_from(request: service_pb2.CreateStudyRequest, fetch: FetchImage) -> Spe
         "all" if request.rank_all else request.top if request.HasField("top") else 1,
         request.personal,
         limits_from(request.limits),
-        method_from(request.method),
+        registry.resolved(_named(request.method)),
         request.seed,
         request.rank if request.HasField("rank") else None,
         request.panel,

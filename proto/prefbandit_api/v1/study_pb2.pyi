@@ -420,7 +420,7 @@ Global___Item: _TypeAlias = Item  # noqa: Y015
 @_typing.final
 class Limits(_message.Message):
     """A study ends at the first limit that it reaches. With none given, Adaptive stops at 95%
-    confidence or when it is close enough, and GSE at 60 s per item.
+    confidence or when it is close enough, and GSE and most other methods at 60 s per item.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -474,6 +474,7 @@ class Method(_message.Message):
 
     ADAPTIVE_FIELD_NUMBER: _builtins.int
     GSE_FIELD_NUMBER: _builtins.int
+    NAMED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def adaptive(self) -> Global___Adaptive:
         """The default: it needs no tuning and reports a confidence."""
@@ -482,21 +483,65 @@ class Method(_message.Message):
     def gse(self) -> Global___Gse:
         """Generalized successive elimination, of Li et al. (2024)."""
 
+    @_builtins.property
+    def named(self) -> Global___NamedMethod:
+        """Any method by its name. A server reports Adaptive and GSE in their own fields."""
+
     def __init__(
         self,
         *,
         adaptive: Global___Adaptive | None = ...,
         gse: Global___Gse | None = ...,
+        named: Global___NamedMethod | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["adaptive", b"adaptive", "gse", b"gse", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["adaptive", b"adaptive", "gse", b"gse", "kind", b"kind", "named", b"named"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adaptive", b"adaptive", "gse", b"gse", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adaptive", b"adaptive", "gse", b"gse", "kind", b"kind", "named", b"named"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["adaptive", "gse"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["adaptive", "gse", "named"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Method: _TypeAlias = Method  # noqa: Y015
+
+@_typing.final
+class NamedMethod(_message.Message):
+    """A method that is built in, or that a package on the server registers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PARAMETERS_JSON_FIELD_NUMBER: _builtins.int
+    TAKES_ANY_QUERY_FIELD_NUMBER: _builtins.int
+    PLANS_AHEAD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Such as "random". A name that the server lacks is refused with a list of those that it has."""
+    parameters_json: _builtins.str
+    """A JSON object, such as `{"prior": 2}`. It is text, which keeps whole numbers apart from others.
+    A server reports every parameter, with the defaults.
+    """
+    takes_any_query: _builtins.bool
+    """Output only. Whether it learns from queries that it did not choose. Without that, answers can't
+    be recorded or undone, items can't be retired or changed, and a personal study has no result
+    for everyone.
+    """
+    plans_ahead: _builtins.bool
+    """Output only. Whether it has planned for the study's items and budget, so that those are fixed."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        parameters_json: _builtins.str = ...,
+        takes_any_query: _builtins.bool = ...,
+        plans_ahead: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "parameters_json", b"parameters_json", "plans_ahead", b"plans_ahead", "takes_any_query", b"takes_any_query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NamedMethod: _TypeAlias = NamedMethod  # noqa: Y015
 
 @_typing.final
 class Adaptive(_message.Message):
@@ -544,7 +589,7 @@ class Gse(_message.Message):
     BUFFER_SECONDS_FIELD_NUMBER: _builtins.int
     NONDECISION_SECONDS_FIELD_NUMBER: _builtins.int
     estimator: _builtins.str
-    """"ratio" (the default), "logistic", "wagenmakers" or "chiong"."""
+    """"ratio" (the default), "logistic", "wagenmakers", "chiong" or "orthogonal"."""
     design: _builtins.str
     """"transductive" (the default) or "weak_preference"."""
     solver: _builtins.str

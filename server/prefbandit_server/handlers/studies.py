@@ -197,6 +197,9 @@ async def describe(context: Context, study_id: str) -> study_pb2.Study:
             respondents_needed=study.respondents_needed,
             links=_links(context, record) if context.caller.role is Role.OWNER else None,
         )
+        if message.method.HasField("named"):
+            message.method.named.takes_any_query = study.method.takes_any_query
+            message.method.named.plans_ahead = study.method.plans_ahead
         message.create_time.FromMicroseconds(record.created_at)
         return message
 

@@ -1,8 +1,10 @@
 """A study's log as a store's entries. `prefbandit.study.stored` has their kinds and bodies."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from prefbandit.method import Method
+from prefbandit.registry import NamedMethod, resolved
 from prefbandit.study import stored
 from prefbandit.study.events import Event, ItemsAdded, respondent_of
 from prefbandit.study.spec import Spec
@@ -13,8 +15,8 @@ def encode_spec(spec: Spec) -> Entry:
     return Entry(0, "created", None, stored.dumps(stored.spec_body(spec)))
 
 
-def decode_spec(entry: Entry) -> Spec:
-    return stored.spec_of(json.loads(entry.body))
+def decode_spec(entry: Entry, find: Callable[[NamedMethod], Method] = resolved) -> Spec:
+    return stored.spec_of(json.loads(entry.body), find)
 
 
 def encode(position: int, event: Event, key: RequestKey | None = None) -> Entry:

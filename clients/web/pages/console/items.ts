@@ -1,6 +1,7 @@
 import type { Item } from "../../src/gen/prefbandit_api/v1/study_pb.js";
 import { randomHex } from "../../src/identity.js";
 import { count } from "../results/format.js";
+import { methodOf } from "../results/method.js";
 import type { Column } from "../results/table.js";
 import { Thumbnails } from "../results/thumbnails.js";
 import { html } from "../shared/dom.js";
@@ -13,13 +14,13 @@ import { service } from "./session.js";
 import type { WatchedStudy } from "./watched.js";
 
 export async function itemsTab(watched: WatchedStudy): Promise<HTMLElement> {
-  const { id: studyId, space, method } = watched.study;
+  const { id: studyId, space } = watched.study;
+  const { name: method, takesAnyQuery, plansAhead } = methodOf(watched.study);
   if (space) {
     const names = space.parameters.map(({ name }) => name).join(", ");
     return card("Items", note(`This study’s items are the combinations of: ${names}.`));
   }
   const thumbnails = new Thumbnails(service, studyId);
-  const isFixed = method?.kind.case === "gse";
   const name: Column<Item> = {
     name: "Item",
     cell: (item) => [
@@ -50,17 +51,17 @@ export async function itemsTab(watched: WatchedStudy): Promise<HTMLElement> {
     const pages = await allPages((pageToken) => service.listItems({ studyId, pageToken }));
     return {
       rows: pages.flatMap(({ items }) => items),
-      columns: isFixed ? [name] : [name, actions],
+      columns: takesAnyQuery ? [name, actions] : [name],
       text: (item) => `${item.id} ${item.text}`,
-      note: isFixed
-        ? "This study’s method, GSE, has planned for these items, so they can’t change."
-        : "A retired item is no longer asked about or ranked. Its answers still count.",
+      note: takesAnyQuery
+        ? "A retired item is no longer asked about or ranked. Its answers still count."
+        : `This study’s method, ${method}, needs these items to stay as they are.`,
     };
   });
   await listing.refresh();
   const adding = html("div");
   const startAdding = () => adding.replaceChildren(addition(watched, listing, startAdding));
-  if (!isFixed) startAdding();
+  if (!plansAhead) startAdding();
   return html("div", { class: "stack columns" }, listing.element, adding);
 }
 

@@ -2,6 +2,7 @@ import { toSeconds } from "../../src/seconds.js";
 import { byId, type Child, fill, html, svg } from "../shared/dom.js";
 import type { Snapshot } from "./feed.js";
 import { count, duration, percent, whole } from "./format.js";
+import { methodOf } from "./method.js";
 
 const [WIDTH, HEIGHT] = [360, 170];
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, WIDTH - 16, 10, HEIGHT - 24];
@@ -19,7 +20,8 @@ export function showHistory({ study, result, history }: Snapshot): void {
   const show = (note: string, chart?: Child) =>
     card("history", ofPairs ? measure : "Confidence so far", note, chart);
   if (!result.answers) return show("It will be drawn from the first answer that counts.");
-  if (result.confidence === undefined) return show("GSE reports no confidence.");
+  if (result.confidence === undefined)
+    return show(`${methodOf(study).name} reports no confidence.`);
 
   // Against answers and not time, in which one long pause would squeeze the rest to nothing.
   const points = history.points.map(({ answers, confidence = 0, pairwiseAccuracy }) => {

@@ -9,6 +9,7 @@ import {
 import type { GetHistoryResponse } from "../../src/gen/prefbandit_api/v1/service_pb.js";
 import type { Item, Study } from "../../src/gen/prefbandit_api/v1/study_pb.js";
 import { fromSeconds, toSeconds } from "../../src/seconds.js";
+import { methodOf } from "./method.js";
 
 export interface Snapshot {
   study: Study;
@@ -67,9 +68,14 @@ export class Feed {
   }
 }
 
-/** GSE runs apart for each respondent of a personal study, and has no result for them all. */
-export function canPool({ personal, method }: Study): boolean {
-  return !(personal && method?.kind.case === "gse");
+/** Some methods run apart for each respondent of a personal study, with no result for them all. */
+export function canPool(study: Study): boolean {
+  return !study.personal || methodOf(study).takesAnyQuery;
+}
+
+/** Whether the method's utilities can be turned into win rates, or shares of yes. */
+export function hasRates({ result }: Snapshot): boolean {
+  return result.ranking.some(({ rate }) => rate !== undefined);
 }
 
 /** Everyone who has answered. */

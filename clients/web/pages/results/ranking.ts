@@ -2,8 +2,9 @@ import type { RankedItem } from "../../src/gen/prefbandit_api/v1/result_pb.js";
 import { Form, type Item } from "../../src/gen/prefbandit_api/v1/study_pb.js";
 import { type Child, html } from "../shared/dom.js";
 import { labelOf } from "../shared/page.js";
-import type { Snapshot } from "./feed.js";
+import { hasRates, type Snapshot } from "./feed.js";
 import { percent, signed, whole } from "./format.js";
+import { methodOf } from "./method.js";
 import { type Estimate, interval, type Scale, SHARE } from "./interval.js";
 import { itemOf } from "./labels.js";
 import type { Column, Content } from "./table.js";
@@ -38,7 +39,7 @@ export function rankingContent(snapshot: Snapshot, thumbnails: Thumbnails): Cont
     name,
     { name: measure, kind: "estimate", cell: ({ estimate }) => [estimate && interval(estimate)] },
   ];
-  if (result.confidence !== undefined && study.itemCount) {
+  if (study.itemCount && result.ranking.some(({ pBest }) => pBest !== undefined)) {
     columns.push({
       name: "Chance best",
       kind: "number chance",
@@ -67,7 +68,7 @@ export function rankingContent(snapshot: Snapshot, thumbnails: Thumbnails): Cont
 function placesOf(snapshot: Snapshot): Place[] {
   const { study, result } = snapshot;
   const winners = new Set(result.hasLeader && !study.rankAll ? result.top : []);
-  const estimateOf = result.confidence === undefined ? utilityIn(result.ranking) : rateOf;
+  const estimateOf = hasRates(snapshot) ? rateOf : utilityIn(result.ranking);
   const rows = result.ranking.map((figures) => ({
     item: itemOf(snapshot, figures.item),
     figures,
@@ -87,14 +88,21 @@ function rateOf({ rate, rateLow: low, rateHigh: high }: RankedItem): Estimate | 
 
 /** For a method whose utilities can't be turned into rates. */
 function utilityIn(ranking: RankedItem[]): (row: RankedItem) => Estimate | undefined {
-  const known = ranking.flatMap(({ utility }) => utility ?? []);
+  const known = ranking.flatMap((row) => [row.utility, row.low, row.high].flatMap((x) => x ?? []));
   const scale: Scale = { least: Math.min(...known), most: Math.max(...known), format: signed };
-  return ({ utility }) => (utility === undefined ? undefined : { value: utility, scale });
+  return ({ utility, low, high }) =>
+    utility === undefined ? undefined : { value: utility, low, high, scale };
 }
 
-function measureOf({ study, result }: Snapshot): [name: string, meaning: string] {
-  if (result.confidence === undefined)
+function measureOf(snapshot: Snapshot): [name: string, meaning: string] {
+  const { study, result } = snapshot;
+  if (study.method?.kind.case === "gse")
     return ["Utility", "Items that GSE eliminated later rank higher. It gives no intervals."];
+  if (!hasRates(snapshot)) {
+    const hasBands = result.ranking.some(({ low }) => low !== undefined);
+    const bands = hasBands ? "The band is a 95% interval." : "It gives no intervals.";
+    return ["Utility", `On the scale of this study’s method, ${methodOf(study).name}. ${bands}`];
+  }
   const others = [...new Set(result.effects.map(({ feature }) => feature))];
   const noun = study.rank ?? "item";
   const equal =
@@ -114,10 +122,10 @@ function about(snapshot: Snapshot, { item, figures, isWinner, rank }: Place): HT
   const { study, result } = snapshot;
   const { shown = 0, chosen, contender } = figures;
   const pill = (text: string, kind = "") => html("span", { class: `pill ${kind}` }, text);
+  const tellsApart = result.lead || study.method?.kind.case === "named";
   let standing: Child;
   if (isWinner) standing = pill(study.top > 1 ? `Top ${study.top}` : "Leader", "strong");
-  else if (contender && rank && shown && result.lead && !study.rankAll)
-    standing = pill("Contender");
+  else if (contender && rank && shown && tellsApart && !study.rankAll) standing = pill("Contender");
   const tally =
     study.form === Form.YES_NO
       ? `${whole(chosen)} yes of ${whole(shown)}`

@@ -1,7 +1,8 @@
 import { Scope } from "../../src/gen/prefbandit_api/v1/result_pb.js";
 import { Ending, Form } from "../../src/gen/prefbandit_api/v1/study_pb.js";
-import type { Snapshot } from "./feed.js";
+import { hasRates, type Snapshot } from "./feed.js";
 import { count, nameOf, percent, whole } from "./format.js";
+import { methodOf } from "./method.js";
 import { shortLabel } from "./labels.js";
 import type { Bar, Slide } from "./slide.js";
 
@@ -64,7 +65,7 @@ export function verdictOf(snapshot: Snapshot): Verdict {
   const { confidence, pairwiseAccuracy } = result;
   const rest = { standing: standingOf(snapshot), scope: scopeOf(snapshot) };
   if (confidence === undefined) {
-    const claim = "This study’s method, GSE, names a winner but can’t say how sure it is.";
+    const claim = `This study’s method, ${methodOf(study).name}, names a winner but can’t say how sure it is.`;
     return { title: result.ended ? "Winner" : "Leading", strength: "", claim, ...rest };
   }
   const chance = (what: string) => `${percent(confidence)} chance that ${what}.`;
@@ -109,16 +110,17 @@ function standingOf(snapshot: Snapshot): string {
   return `It should win ${percent(wins)} of duels against ${runnerUp}.`;
 }
 
-function scopeOf({ study, result, person }: Snapshot): string {
+function scopeOf(snapshot: Snapshot): string {
+  const { study, result, person } = snapshot;
   if (person !== undefined) return `This is the taste of ${nameOf(person)} alone.`;
   if (result.scope === Scope.PANEL)
     return `This is the mean taste of these ${count(study.status!.respondents, "judge")} alone.`;
   if (result.scope !== Scope.CROWD)
     return "Only one person has made a choice, so this is their taste alone.";
   const sample = count(study.status!.respondents, "respondent");
-  if (result.confidence === undefined) return `The answers of ${sample} are pooled.`;
   const early = study.respondentsNeeded
     ? ` It takes ${count(study.respondentsNeeded, "more respondent")} to end the study on confidence.`
     : "";
+  if (!hasRates(snapshot)) return `The answers of ${sample} are pooled.${early}`;
   return `For the crowd that these ${sample} come from, allowing for differences of taste.${early}`;
 }

@@ -14,7 +14,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file prefbandit_api/v1/study.proto.
  */
 export const file_prefbandit_api_v1_study: GenFile = /*@__PURE__*/
-  fileDesc("Ch1wcmVmYmFuZGl0X2FwaS92MS9zdHVkeS5wcm90bxIRcHJlZmJhbmRpdF9hcGkudjEirQQKBVN0dWR5EgoKAmlkGAEgASgJEi8KC2NyZWF0ZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgRmb3JtGAMgASgOMhcucHJlZmJhbmRpdF9hcGkudjEuRm9ybRILCgN0b3AYBCABKAUSEAoIcmFua19hbGwYBSABKAgSEAoIcGVyc29uYWwYBiABKAgSKQoGbGltaXRzGAcgASgLMhkucHJlZmJhbmRpdF9hcGkudjEuTGltaXRzEikKBm1ldGhvZBgIIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLk1ldGhvZBIMCgRzZWVkGAkgASgDEiUKBHBhZ2UYCiABKAsyFy5wcmVmYmFuZGl0X2FwaS52MS5QYWdlEhIKCml0ZW1fY291bnQYCyABKAUSFQoNZmVhdHVyZV9uYW1lcxgMIAMoCRIpCgZzdGF0dXMYDSABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5TdGF0dXMSJwoFbGlua3MYDiABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5MaW5rcxIaChJyZXNwb25kZW50c19uZWVkZWQYDyABKAUSFQoNZWFybGllcl9mb3JtcxgQIAEoBRInCgVzcGFjZRgRIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlNwYWNlEhEKBHJhbmsYEiABKAlIAIgBARINCgVwYW5lbBgTIAEoCEIHCgVfcmFuayKZAQoMU3R1ZHlTdW1tYXJ5EgoKAmlkGAEgASgJEi8KC2NyZWF0ZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgV0aXRsZRgDIAEoCRISCgppdGVtX2NvdW50GAQgASgFEikKBnN0YXR1cxgFIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLlN0YXR1cyKhAgoESXRlbRIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJEhMKCWltYWdlX3VybBgDIAEoCUgAEhIKCGltYWdlX2lkGAQgASgJSAASFAoKaW1hZ2VfZGF0YRgFIAEoDEgAEhAKCGZlYXR1cmVzGAYgAygBEg8KB3JldGlyZWQYByABKAgSDwoHY29udGV4dBgJIAEoCRI7CgpjYXRlZ29yaWVzGAggAygLMicucHJlZmJhbmRpdF9hcGkudjEuSXRlbS5DYXRlZ29yaWVzRW50cnkSEwoLZGVzY3JpcHRpb24YCiABKAkaMQoPQ2F0ZWdvcmllc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCBwoFaW1hZ2UivwEKBkxpbWl0cxIxCg5idWRnZXRfc2Vjb25kcxgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIYCgttYXhfYW5zd2VycxgCIAEoBUgAiAEBEhcKCmNvbmZpZGVuY2UYAyABKAFIAYgBARIcCg9taW5fcmVzcG9uZGVudHMYBCABKAVIAogBAUIOCgxfbWF4X2Fuc3dlcnNCDQoLX2NvbmZpZGVuY2VCEgoQX21pbl9yZXNwb25kZW50cyJoCgZNZXRob2QSLwoIYWRhcHRpdmUYASABKAsyGy5wcmVmYmFuZGl0X2FwaS52MS5BZGFwdGl2ZUgAEiUKA2dzZRgCIAEoCzIWLnByZWZiYW5kaXRfYXBpLnYxLkdzZUgAQgYKBGtpbmQiZAoIQWRhcHRpdmUSFgoJdXNlX3RpbWVzGAEgASgISACIAQESHQoQd2VpZ2hfZW5nYWdlbWVudBgCIAEoCEgBiAEBQgwKCl91c2VfdGltZXNCEwoRX3dlaWdoX2VuZ2FnZW1lbnQi8AEKA0dzZRIWCgllc3RpbWF0b3IYASABKAlIAIgBARITCgZkZXNpZ24YAiABKAlIAYgBARITCgZzb2x2ZXIYAyABKAlIAogBARIQCgNldGEYBCABKAVIA4gBARIxCg5idWZmZXJfc2Vjb25kcxgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhI2ChNub25kZWNpc2lvbl9zZWNvbmRzGAYgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uQgwKCl9lc3RpbWF0b3JCCQoHX2Rlc2lnbkIJCgdfc29sdmVyQgYKBF9ldGEilQUKBFBhZ2USEgoFdGl0bGUYASABKAlIAIgBARIVCghxdWVzdGlvbhgCIAEoCUgBiAEBEhkKDGluc3RydWN0aW9ucxgDIAEoCUgCiAEBEhkKDGlkX3BhcmFtZXRlchgEIAEoCUgDiAEBEiMKFmFuc3dlcnNfcGVyX3Jlc3BvbmRlbnQYBSABKAVIBIgBARIbCg5jb21wbGV0aW9uX3VybBgGIAEoCUgFiAEBEhkKDGludml0ZWRfb25seRgHIAEoCEgGiAEBEhQKB2NvbnNlbnQYCCABKAlIB4gBARIYCgtkZWNsaW5lX3VybBgJIAEoCUgIiAEBEhIKBWtpb3NrGAogASgISAmIAQESGwoOc2hvd19mYXZvdXJpdGUYCyABKAhICogBARIVCghsYW5ndWFnZRgMIAEoCUgLiAEBEjUKB3N0cmluZ3MYDSADKAsyJC5wcmVmYmFuZGl0X2FwaS52MS5QYWdlLlN0cmluZ3NFbnRyeRIyChB0cmFpdF9wYXJhbWV0ZXJzGA4gASgLMhgucHJlZmJhbmRpdF9hcGkudjEuTmFtZXMaLgoMU3RyaW5nc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX3RpdGxlQgsKCV9xdWVzdGlvbkIPCg1faW5zdHJ1Y3Rpb25zQg8KDV9pZF9wYXJhbWV0ZXJCGQoXX2Fuc3dlcnNfcGVyX3Jlc3BvbmRlbnRCEQoPX2NvbXBsZXRpb25fdXJsQg8KDV9pbnZpdGVkX29ubHlCCgoIX2NvbnNlbnRCDgoMX2RlY2xpbmVfdXJsQggKBl9raW9za0IRCg9fc2hvd19mYXZvdXJpdGVCCwoJX2xhbmd1YWdlIhYKBU5hbWVzEg0KBW5hbWVzGAEgAygJImUKBUxpbmtzEhYKDnJlc3BvbmRlbnRfdXJsGAEgASgJEhMKC3Jlc3VsdHNfdXJsGAIgASgJEhgKEHJlc3BvbmRlbnRfdG9rZW4YAyABKAkSFQoNcmVzdWx0c190b2tlbhgEIAEoCSI8CgpJbnZpdGF0aW9uEhIKCnJlc3BvbmRlbnQYASABKAkSCwoDdXJsGAIgASgJEg0KBXRva2VuGAMgASgJIlcKA0tleRIMCgRuYW1lGAEgASgJEhEKCXN0dWR5X2lkcxgCIAMoCRIvCgtjcmVhdGVfdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAihAEKBlN0YXR1cxIPCgdhbnN3ZXJzGAEgASgFEioKB3NlY29uZHMYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEwoLcmVzcG9uZGVudHMYAyABKAUSKAoFZW5kZWQYBCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5FbmRpbmciygEKCFByb2dyZXNzEg8KB2Fuc3dlcnMYASABKAUSGQoMYW5zd2VyX2xpbWl0GAIgASgFSACIAQESFQoIZnJhY3Rpb24YAyABKAFIAYgBARIoCgVlbmRlZBgEIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkVuZGluZxIWCg5jb21wbGV0aW9uX3VybBgFIAEoCRIbChNjb21wbGV0aW9uX3dpdGhoZWxkGAYgASgIQg8KDV9hbnN3ZXJfbGltaXRCCwoJX2ZyYWN0aW9uIqEBCgVRdWVyeRIKCgJpZBgBIAEoCRIMCgRsZWZ0GAIgASgJEg0KBXJpZ2h0GAMgASgJEhIKCnJlc3BvbmRlbnQYBCABKAkSLAoLbGVmdF92YWx1ZXMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Ei0KDHJpZ2h0X3ZhbHVlcxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QisQIKBkFuc3dlchInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5EikKBmNob2ljZRgCIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkNob2ljZRIqCgdzZWNvbmRzGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhAKCGV4Y2x1ZGVkGAQgASgIEi8KC2Fuc3dlcl90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBI1CgZ0cmFpdHMYBiADKAsyJS5wcmVmYmFuZGl0X2FwaS52MS5BbnN3ZXIuVHJhaXRzRW50cnkaLQoLVHJhaXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLgAgoJQW5zd2VyUm93EhIKCnJlc3BvbmRlbnQYASABKAkSDAoEbGVmdBgCIAEoCRINCgVyaWdodBgDIAEoCRIpCgZjaG9pY2UYBCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5DaG9pY2USKgoHc2Vjb25kcxgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIvCgthbnN3ZXJfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEAoIZXhjbHVkZWQYByABKAgSEAoIcXVlcnlfaWQYCCABKAkSDQoFbGFiZWwYCSABKAkSOAoGdHJhaXRzGAogAygLMigucHJlZmJhbmRpdF9hcGkudjEuQW5zd2VyUm93LlRyYWl0c0VudHJ5Gi0KC1RyYWl0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqPAoERm9ybRIUChBGT1JNX1VOU1BFQ0lGSUVEEAASDQoJRk9STV9QQUlSEAESDwoLRk9STV9ZRVNfTk8QAiqDAQoGQ2hvaWNlEhYKEkNIT0lDRV9VTlNQRUNJRklFRBAAEg8KC0NIT0lDRV9MRUZUEAESEAoMQ0hPSUNFX1JJR0hUEAISDgoKQ0hPSUNFX1RJRRADEg4KCkNIT0lDRV9ZRVMQBBINCglDSE9JQ0VfTk8QBRIPCgtDSE9JQ0VfU0tJUBAGKp8CCgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASGQoVRU5ESU5HX0JVREdFVF9TRUNPTkRTEAESFgoSRU5ESU5HX01BWF9BTlNXRVJTEAISFQoRRU5ESU5HX0NPTkZJREVOQ0UQAxIdChlFTkRJTkdfUkVTUE9OREVOVF9TRUNPTkRTEAQSEwoPRU5ESU5HX0VYQ0xVREVEEAUSIQodRU5ESU5HX0FOU1dFUlNfUEVSX1JFU1BPTkRFTlQQBhIXChNFTkRJTkdfQ0xPU0VfRU5PVUdIEAcSHQoZRU5ESU5HX1JFU1BPTkRFTlRfQU5TV0VSUxAIEhEKDUVORElOR19QQVVTRUQQCRIRCg1FTkRJTkdfQ0xPU0VEEAoqVgoETGluaxIUChBMSU5LX1VOU1BFQ0lGSUVEEAASEwoPTElOS19SRVNQT05ERU5UEAESEAoMTElOS19SRVNVTFRTEAISEQoNTElOS19QRVJTT05BTBADQjUKEXByZWZiYW5kaXQuYXBpLnYxUAFaHnByZWZiYW5kaXQvYXBpL3YxO3ByZWZiYW5kaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_prefbandit_api_v1_space]);
+  fileDesc("Ch1wcmVmYmFuZGl0X2FwaS92MS9zdHVkeS5wcm90bxIRcHJlZmJhbmRpdF9hcGkudjEirQQKBVN0dWR5EgoKAmlkGAEgASgJEi8KC2NyZWF0ZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgRmb3JtGAMgASgOMhcucHJlZmJhbmRpdF9hcGkudjEuRm9ybRILCgN0b3AYBCABKAUSEAoIcmFua19hbGwYBSABKAgSEAoIcGVyc29uYWwYBiABKAgSKQoGbGltaXRzGAcgASgLMhkucHJlZmJhbmRpdF9hcGkudjEuTGltaXRzEikKBm1ldGhvZBgIIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLk1ldGhvZBIMCgRzZWVkGAkgASgDEiUKBHBhZ2UYCiABKAsyFy5wcmVmYmFuZGl0X2FwaS52MS5QYWdlEhIKCml0ZW1fY291bnQYCyABKAUSFQoNZmVhdHVyZV9uYW1lcxgMIAMoCRIpCgZzdGF0dXMYDSABKAsyGS5wcmVmYmFuZGl0X2FwaS52MS5TdGF0dXMSJwoFbGlua3MYDiABKAsyGC5wcmVmYmFuZGl0X2FwaS52MS5MaW5rcxIaChJyZXNwb25kZW50c19uZWVkZWQYDyABKAUSFQoNZWFybGllcl9mb3JtcxgQIAEoBRInCgVzcGFjZRgRIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlNwYWNlEhEKBHJhbmsYEiABKAlIAIgBARINCgVwYW5lbBgTIAEoCEIHCgVfcmFuayKZAQoMU3R1ZHlTdW1tYXJ5EgoKAmlkGAEgASgJEi8KC2NyZWF0ZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgV0aXRsZRgDIAEoCRISCgppdGVtX2NvdW50GAQgASgFEikKBnN0YXR1cxgFIAEoCzIZLnByZWZiYW5kaXRfYXBpLnYxLlN0YXR1cyKhAgoESXRlbRIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJEhMKCWltYWdlX3VybBgDIAEoCUgAEhIKCGltYWdlX2lkGAQgASgJSAASFAoKaW1hZ2VfZGF0YRgFIAEoDEgAEhAKCGZlYXR1cmVzGAYgAygBEg8KB3JldGlyZWQYByABKAgSDwoHY29udGV4dBgJIAEoCRI7CgpjYXRlZ29yaWVzGAggAygLMicucHJlZmJhbmRpdF9hcGkudjEuSXRlbS5DYXRlZ29yaWVzRW50cnkSEwoLZGVzY3JpcHRpb24YCiABKAkaMQoPQ2F0ZWdvcmllc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCBwoFaW1hZ2UivwEKBkxpbWl0cxIxCg5idWRnZXRfc2Vjb25kcxgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIYCgttYXhfYW5zd2VycxgCIAEoBUgAiAEBEhcKCmNvbmZpZGVuY2UYAyABKAFIAYgBARIcCg9taW5fcmVzcG9uZGVudHMYBCABKAVIAogBAUIOCgxfbWF4X2Fuc3dlcnNCDQoLX2NvbmZpZGVuY2VCEgoQX21pbl9yZXNwb25kZW50cyKZAQoGTWV0aG9kEi8KCGFkYXB0aXZlGAEgASgLMhsucHJlZmJhbmRpdF9hcGkudjEuQWRhcHRpdmVIABIlCgNnc2UYAiABKAsyFi5wcmVmYmFuZGl0X2FwaS52MS5Hc2VIABIvCgVuYW1lZBgDIAEoCzIeLnByZWZiYW5kaXRfYXBpLnYxLk5hbWVkTWV0aG9kSABCBgoEa2luZCJiCgtOYW1lZE1ldGhvZBIMCgRuYW1lGAEgASgJEhcKD3BhcmFtZXRlcnNfanNvbhgCIAEoCRIXCg90YWtlc19hbnlfcXVlcnkYAyABKAgSEwoLcGxhbnNfYWhlYWQYBCABKAgiZAoIQWRhcHRpdmUSFgoJdXNlX3RpbWVzGAEgASgISACIAQESHQoQd2VpZ2hfZW5nYWdlbWVudBgCIAEoCEgBiAEBQgwKCl91c2VfdGltZXNCEwoRX3dlaWdoX2VuZ2FnZW1lbnQi8AEKA0dzZRIWCgllc3RpbWF0b3IYASABKAlIAIgBARITCgZkZXNpZ24YAiABKAlIAYgBARITCgZzb2x2ZXIYAyABKAlIAogBARIQCgNldGEYBCABKAVIA4gBARIxCg5idWZmZXJfc2Vjb25kcxgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhI2ChNub25kZWNpc2lvbl9zZWNvbmRzGAYgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uQgwKCl9lc3RpbWF0b3JCCQoHX2Rlc2lnbkIJCgdfc29sdmVyQgYKBF9ldGEilQUKBFBhZ2USEgoFdGl0bGUYASABKAlIAIgBARIVCghxdWVzdGlvbhgCIAEoCUgBiAEBEhkKDGluc3RydWN0aW9ucxgDIAEoCUgCiAEBEhkKDGlkX3BhcmFtZXRlchgEIAEoCUgDiAEBEiMKFmFuc3dlcnNfcGVyX3Jlc3BvbmRlbnQYBSABKAVIBIgBARIbCg5jb21wbGV0aW9uX3VybBgGIAEoCUgFiAEBEhkKDGludml0ZWRfb25seRgHIAEoCEgGiAEBEhQKB2NvbnNlbnQYCCABKAlIB4gBARIYCgtkZWNsaW5lX3VybBgJIAEoCUgIiAEBEhIKBWtpb3NrGAogASgISAmIAQESGwoOc2hvd19mYXZvdXJpdGUYCyABKAhICogBARIVCghsYW5ndWFnZRgMIAEoCUgLiAEBEjUKB3N0cmluZ3MYDSADKAsyJC5wcmVmYmFuZGl0X2FwaS52MS5QYWdlLlN0cmluZ3NFbnRyeRIyChB0cmFpdF9wYXJhbWV0ZXJzGA4gASgLMhgucHJlZmJhbmRpdF9hcGkudjEuTmFtZXMaLgoMU3RyaW5nc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX3RpdGxlQgsKCV9xdWVzdGlvbkIPCg1faW5zdHJ1Y3Rpb25zQg8KDV9pZF9wYXJhbWV0ZXJCGQoXX2Fuc3dlcnNfcGVyX3Jlc3BvbmRlbnRCEQoPX2NvbXBsZXRpb25fdXJsQg8KDV9pbnZpdGVkX29ubHlCCgoIX2NvbnNlbnRCDgoMX2RlY2xpbmVfdXJsQggKBl9raW9za0IRCg9fc2hvd19mYXZvdXJpdGVCCwoJX2xhbmd1YWdlIhYKBU5hbWVzEg0KBW5hbWVzGAEgAygJImUKBUxpbmtzEhYKDnJlc3BvbmRlbnRfdXJsGAEgASgJEhMKC3Jlc3VsdHNfdXJsGAIgASgJEhgKEHJlc3BvbmRlbnRfdG9rZW4YAyABKAkSFQoNcmVzdWx0c190b2tlbhgEIAEoCSI8CgpJbnZpdGF0aW9uEhIKCnJlc3BvbmRlbnQYASABKAkSCwoDdXJsGAIgASgJEg0KBXRva2VuGAMgASgJIlcKA0tleRIMCgRuYW1lGAEgASgJEhEKCXN0dWR5X2lkcxgCIAMoCRIvCgtjcmVhdGVfdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAihAEKBlN0YXR1cxIPCgdhbnN3ZXJzGAEgASgFEioKB3NlY29uZHMYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEwoLcmVzcG9uZGVudHMYAyABKAUSKAoFZW5kZWQYBCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5FbmRpbmciygEKCFByb2dyZXNzEg8KB2Fuc3dlcnMYASABKAUSGQoMYW5zd2VyX2xpbWl0GAIgASgFSACIAQESFQoIZnJhY3Rpb24YAyABKAFIAYgBARIoCgVlbmRlZBgEIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkVuZGluZxIWCg5jb21wbGV0aW9uX3VybBgFIAEoCRIbChNjb21wbGV0aW9uX3dpdGhoZWxkGAYgASgIQg8KDV9hbnN3ZXJfbGltaXRCCwoJX2ZyYWN0aW9uIqEBCgVRdWVyeRIKCgJpZBgBIAEoCRIMCgRsZWZ0GAIgASgJEg0KBXJpZ2h0GAMgASgJEhIKCnJlc3BvbmRlbnQYBCABKAkSLAoLbGVmdF92YWx1ZXMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Ei0KDHJpZ2h0X3ZhbHVlcxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QisQIKBkFuc3dlchInCgVxdWVyeRgBIAEoCzIYLnByZWZiYW5kaXRfYXBpLnYxLlF1ZXJ5EikKBmNob2ljZRgCIAEoDjIZLnByZWZiYW5kaXRfYXBpLnYxLkNob2ljZRIqCgdzZWNvbmRzGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhAKCGV4Y2x1ZGVkGAQgASgIEi8KC2Fuc3dlcl90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBI1CgZ0cmFpdHMYBiADKAsyJS5wcmVmYmFuZGl0X2FwaS52MS5BbnN3ZXIuVHJhaXRzRW50cnkaLQoLVHJhaXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLgAgoJQW5zd2VyUm93EhIKCnJlc3BvbmRlbnQYASABKAkSDAoEbGVmdBgCIAEoCRINCgVyaWdodBgDIAEoCRIpCgZjaG9pY2UYBCABKA4yGS5wcmVmYmFuZGl0X2FwaS52MS5DaG9pY2USKgoHc2Vjb25kcxgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIvCgthbnN3ZXJfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEAoIZXhjbHVkZWQYByABKAgSEAoIcXVlcnlfaWQYCCABKAkSDQoFbGFiZWwYCSABKAkSOAoGdHJhaXRzGAogAygLMigucHJlZmJhbmRpdF9hcGkudjEuQW5zd2VyUm93LlRyYWl0c0VudHJ5Gi0KC1RyYWl0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqPAoERm9ybRIUChBGT1JNX1VOU1BFQ0lGSUVEEAASDQoJRk9STV9QQUlSEAESDwoLRk9STV9ZRVNfTk8QAiqDAQoGQ2hvaWNlEhYKEkNIT0lDRV9VTlNQRUNJRklFRBAAEg8KC0NIT0lDRV9MRUZUEAESEAoMQ0hPSUNFX1JJR0hUEAISDgoKQ0hPSUNFX1RJRRADEg4KCkNIT0lDRV9ZRVMQBBINCglDSE9JQ0VfTk8QBRIPCgtDSE9JQ0VfU0tJUBAGKp8CCgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASGQoVRU5ESU5HX0JVREdFVF9TRUNPTkRTEAESFgoSRU5ESU5HX01BWF9BTlNXRVJTEAISFQoRRU5ESU5HX0NPTkZJREVOQ0UQAxIdChlFTkRJTkdfUkVTUE9OREVOVF9TRUNPTkRTEAQSEwoPRU5ESU5HX0VYQ0xVREVEEAUSIQodRU5ESU5HX0FOU1dFUlNfUEVSX1JFU1BPTkRFTlQQBhIXChNFTkRJTkdfQ0xPU0VfRU5PVUdIEAcSHQoZRU5ESU5HX1JFU1BPTkRFTlRfQU5TV0VSUxAIEhEKDUVORElOR19QQVVTRUQQCRIRCg1FTkRJTkdfQ0xPU0VEEAoqVgoETGluaxIUChBMSU5LX1VOU1BFQ0lGSUVEEAASEwoPTElOS19SRVNQT05ERU5UEAESEAoMTElOS19SRVNVTFRTEAISEQoNTElOS19QRVJTT05BTBADQjUKEXByZWZiYW5kaXQuYXBpLnYxUAFaHnByZWZiYW5kaXQvYXBpL3YxO3ByZWZiYW5kaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_prefbandit_api_v1_space]);
 
 /**
  * One question to settle. Its items come from ListItems.
@@ -309,7 +309,7 @@ export const ItemSchema: GenMessage<Item> = /*@__PURE__*/
 
 /**
  * A study ends at the first limit that it reaches. With none given, Adaptive stops at 95%
- * confidence or when it is close enough, and GSE at 60 s per item.
+ * confidence or when it is close enough, and GSE and most other methods at 60 s per item.
  *
  * @generated from message prefbandit_api.v1.Limits
  */
@@ -357,7 +357,7 @@ export const LimitsSchema: GenMessage<Limits> = /*@__PURE__*/
  */
 export type Method = Message<"prefbandit_api.v1.Method"> & {
   /**
-   * Adaptive if neither is given.
+   * Adaptive if none is given.
    *
    * @generated from oneof prefbandit_api.v1.Method.kind
    */
@@ -377,6 +377,14 @@ export type Method = Message<"prefbandit_api.v1.Method"> & {
      */
     value: Gse;
     case: "gse";
+  } | {
+    /**
+     * Any method by its name. A server reports Adaptive and GSE in their own fields.
+     *
+     * @generated from field: prefbandit_api.v1.NamedMethod named = 3;
+     */
+    value: NamedMethod;
+    case: "named";
   } | { case: undefined; value?: undefined };
 };
 
@@ -386,6 +394,51 @@ export type Method = Message<"prefbandit_api.v1.Method"> & {
  */
 export const MethodSchema: GenMessage<Method> = /*@__PURE__*/
   messageDesc(file_prefbandit_api_v1_study, 4);
+
+/**
+ * A method that is built in, or that a package on the server registers.
+ *
+ * @generated from message prefbandit_api.v1.NamedMethod
+ */
+export type NamedMethod = Message<"prefbandit_api.v1.NamedMethod"> & {
+  /**
+   * Such as "random". A name that the server lacks is refused with a list of those that it has.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * A JSON object, such as `{"prior": 2}`. It is text, which keeps whole numbers apart from others.
+   * A server reports every parameter, with the defaults.
+   *
+   * @generated from field: string parameters_json = 2;
+   */
+  parametersJson: string;
+
+  /**
+   * Output only. Whether it learns from queries that it did not choose. Without that, answers can't
+   * be recorded or undone, items can't be retired or changed, and a personal study has no result
+   * for everyone.
+   *
+   * @generated from field: bool takes_any_query = 3;
+   */
+  takesAnyQuery: boolean;
+
+  /**
+   * Output only. Whether it has planned for the study's items and budget, so that those are fixed.
+   *
+   * @generated from field: bool plans_ahead = 4;
+   */
+  plansAhead: boolean;
+};
+
+/**
+ * Describes the message prefbandit_api.v1.NamedMethod.
+ * Use `create(NamedMethodSchema)` to create a new message.
+ */
+export const NamedMethodSchema: GenMessage<NamedMethod> = /*@__PURE__*/
+  messageDesc(file_prefbandit_api_v1_study, 5);
 
 /**
  * The options of Adaptive.
@@ -413,7 +466,7 @@ export type Adaptive = Message<"prefbandit_api.v1.Adaptive"> & {
  * Use `create(AdaptiveSchema)` to create a new message.
  */
 export const AdaptiveSchema: GenMessage<Adaptive> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 5);
+  messageDesc(file_prefbandit_api_v1_study, 6);
 
 /**
  * The options of GSE.
@@ -422,7 +475,7 @@ export const AdaptiveSchema: GenMessage<Adaptive> = /*@__PURE__*/
  */
 export type Gse = Message<"prefbandit_api.v1.Gse"> & {
   /**
-   * "ratio" (the default), "logistic", "wagenmakers" or "chiong".
+   * "ratio" (the default), "logistic", "wagenmakers", "chiong" or "orthogonal".
    *
    * @generated from field: optional string estimator = 1;
    */
@@ -469,7 +522,7 @@ export type Gse = Message<"prefbandit_api.v1.Gse"> & {
  * Use `create(GseSchema)` to create a new message.
  */
 export const GseSchema: GenMessage<Gse> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 6);
+  messageDesc(file_prefbandit_api_v1_study, 7);
 
 /**
  * What a study's pages show, and how its respondent's link behaves. All of it is plain text.
@@ -585,7 +638,7 @@ export type Page = Message<"prefbandit_api.v1.Page"> & {
  * Use `create(PageSchema)` to create a new message.
  */
 export const PageSchema: GenMessage<Page> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 7);
+  messageDesc(file_prefbandit_api_v1_study, 8);
 
 /**
  * A list that can be left out, which is not the same as empty.
@@ -606,7 +659,7 @@ export type Names = Message<"prefbandit_api.v1.Names"> & {
  * Use `create(NamesSchema)` to create a new message.
  */
 export const NamesSchema: GenMessage<Names> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 8);
+  messageDesc(file_prefbandit_api_v1_study, 9);
 
 /**
  * A study's two links. Each carries its token in the URL's fragment.
@@ -648,7 +701,7 @@ export type Links = Message<"prefbandit_api.v1.Links"> & {
  * Use `create(LinksSchema)` to create a new message.
  */
 export const LinksSchema: GenMessage<Links> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 9);
+  messageDesc(file_prefbandit_api_v1_study, 10);
 
 /**
  * One respondent's own link to a study.
@@ -683,7 +736,7 @@ export type Invitation = Message<"prefbandit_api.v1.Invitation"> & {
  * Use `create(InvitationSchema)` to create a new message.
  */
 export const InvitationSchema: GenMessage<Invitation> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 10);
+  messageDesc(file_prefbandit_api_v1_study, 11);
 
 /**
  * A key with which an app's server runs certain studies. Its token is shown only when it is made.
@@ -718,7 +771,7 @@ export type Key = Message<"prefbandit_api.v1.Key"> & {
  * Use `create(KeySchema)` to create a new message.
  */
 export const KeySchema: GenMessage<Key> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 11);
+  messageDesc(file_prefbandit_api_v1_study, 12);
 
 /**
  * How far a study, or one respondent, has come.
@@ -760,7 +813,7 @@ export type Status = Message<"prefbandit_api.v1.Status"> & {
  * Use `create(StatusSchema)` to create a new message.
  */
 export const StatusSchema: GenMessage<Status> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 12);
+  messageDesc(file_prefbandit_api_v1_study, 13);
 
 /**
  * What a respondent may know of their own progress.
@@ -816,7 +869,7 @@ export type Progress = Message<"prefbandit_api.v1.Progress"> & {
  * Use `create(ProgressSchema)` to create a new message.
  */
 export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 13);
+  messageDesc(file_prefbandit_api_v1_study, 14);
 
 /**
  * One question put to a respondent. In a study with `rank`, a respondent's token gets aliases in
@@ -873,7 +926,7 @@ export type Query = Message<"prefbandit_api.v1.Query"> & {
  * Use `create(QuerySchema)` to create a new message.
  */
 export const QuerySchema: GenMessage<Query> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 14);
+  messageDesc(file_prefbandit_api_v1_study, 15);
 
 /**
  * A query's choice and seconds.
@@ -929,7 +982,7 @@ export type Answer = Message<"prefbandit_api.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 15);
+  messageDesc(file_prefbandit_api_v1_study, 16);
 
 /**
  * An answer to a query that the study did not ask.
@@ -1013,7 +1066,7 @@ export type AnswerRow = Message<"prefbandit_api.v1.AnswerRow"> & {
  * Use `create(AnswerRowSchema)` to create a new message.
  */
 export const AnswerRowSchema: GenMessage<AnswerRow> = /*@__PURE__*/
-  messageDesc(file_prefbandit_api_v1_study, 16);
+  messageDesc(file_prefbandit_api_v1_study, 17);
 
 /**
  * The form of a study's queries.
