@@ -16,6 +16,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from prefbandit import method_names
 from prefbandit_server.config import Config
 from prefbandit_server.server import Server, serving
 
@@ -44,6 +45,8 @@ def serve(config: Config, on_ready: Callable[[Server], None]) -> None:
             # What was imported is never garbage, and a full collection over it stalls every call.
             gc.freeze()
             on_ready(server)
+            # This also warns of packages whose entry points are ignored.
+            logger.info("methods", extra={"fields": {"installed": method_names()}})
             if open_files < _FEW_OPEN_FILES:
                 logger.warning(
                     "few browsers can connect at once; raise the hard limit on open files",

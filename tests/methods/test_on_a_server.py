@@ -68,6 +68,7 @@ def check_faults_cost_no_answer(service, server):
         Rpc(server.address, study.respondent_token).NextQuery(study_id=study.id, respondent="bob")
     assert "secret" not in refusal.value.details()
     assert "secret of ann" in server.log()
+    assert '"faulty", "thompson"]' in server.log()
     assert faulty("nowhere").result().has_leader
 
 

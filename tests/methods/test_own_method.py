@@ -199,6 +199,23 @@ def test_an_exception_costs_no_answer_and_goes_with_its_cause():
     assert answer(study, 1, "ann").result().answers == 4
 
 
+def test_an_interruption_spoils_nothing():
+    interruptions = [KeyboardInterrupt()]
+
+    def observe(self, seen):
+        if interruptions:
+            raise interruptions.pop()
+        Sound.observe(self, seen)
+
+    study, twin = (pb.Study(ITEMS, method=m) for m in (altered(observe=observe), Thompson()))
+    for each in (study, twin):
+        each.ask()
+        each.record(ROWS)
+    with pytest.raises(KeyboardInterrupt):
+        study.result()
+    assert study.result().ranking.equals(twin.result().ranking)
+
+
 def test_a_method_that_refuses_more_items_leaves_the_study_as_it_was():
     @dataclass(frozen=True)
     class Small(Thompson):

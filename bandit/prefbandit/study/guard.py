@@ -19,7 +19,7 @@ from prefbandit.adaptive.base_learner import passes_a_check
 from prefbandit.arrays import Bools, Floats
 from prefbandit.background import Pending
 from prefbandit.checks import shown
-from prefbandit.errors import Error, MethodFailed
+from prefbandit.errors import Error, MethodFailed, Unavailable
 from prefbandit.gse import GSE
 from prefbandit.method import (
     Brief,
@@ -52,7 +52,13 @@ def start_learner(method: Method, brief: Brief, given: Limits, run: Runner) -> L
     return _Guard(method, brief, given, run, lambda: method.start(_read_only(brief), given, run))
 
 
+def was_interrupted(learner: Learner) -> bool:
+    """Whether it missed answers through no fault of its own, as by Ctrl-C or a lost worker."""
+    return type(learner) is _Guard and learner.was_interrupted
+
+
 class _Guard(Learner):
+    was_interrupted = False
     _learner: Learner
     """Unset if `start` failed."""
 
@@ -86,11 +92,9 @@ class _Guard(Learner):
                 for observation in unshown:
                     self._learner.observe(observation)
         except Error as error:
-            self._fault = error
-        except BaseException:  # Such as Ctrl-C, which may leave an answer half taken in.
-            self._fault = MethodFailed(
-                f"method {self._name}: observe was interrupted; replay the log in a new study"
-            )
+            self._fault, self.was_interrupted = error, isinstance(error, Unavailable)
+        except BaseException:
+            self.was_interrupted = True
             raise
 
     def _loudly(self, call: str, work: Callable[[], T]) -> T:

@@ -18,7 +18,7 @@ from prefbandit.study.events import (
     TraitsChanged,
     Undone,
 )
-from prefbandit.study.guard import start_learner
+from prefbandit.study.guard import start_learner, was_interrupted
 from prefbandit.study.ledger import Ledger, Owner
 from prefbandit.study.notes import Counted
 
@@ -42,6 +42,8 @@ class Learners:
     def of(self, owner: Owner) -> Learner:
         """The owner's learner, shown all of their history if it was not kept."""
         ledger = self._ledger
+        if any(was_interrupted(self._kept[name]) for name in (owner, None) if name in self._kept):
+            self._kept.clear()
         if (learner := self._kept.pop(owner, None)) is None:
             learner = self._start(owner)
             if ledger.stock.retired:
@@ -87,7 +89,8 @@ class Learners:
 
     def is_quick(self, owner: Owner) -> bool:
         """Whether the owner's learner is at hand, and has no slow work to do."""
-        return owner in self._kept and self._kept[owner].is_quick()
+        learner = self._kept.get(owner)
+        return learner is not None and not was_interrupted(learner) and learner.is_quick()
 
     def follow(self, event: Event) -> None:
         """Take in an event that the ledger has just recorded."""
