@@ -22,6 +22,17 @@ Ending = Literal[
     "closed",
 ]
 """Only a study that version 0.1.0 stored can have ended by "respondent_seconds"."""
+ENDINGS: dict[Ending, str] = {
+    "budget_seconds": "its budget of seconds is spent",
+    "max_answers": "it has all the answers it asked for",
+    "confidence": "it reached the confidence that it aimed for",
+    "close_enough": "more answers would barely improve the pick",
+    "respondent_answers": "its respondent has given all the answers that are asked of one person",
+    "respondent_seconds": "its respondent has given all the time that was asked of one person",
+    "excluded": "the respondent is excluded",
+    "closed": "its owner has closed it",
+}
+"""Why a study has ended, for people. A paused one has not."""
 State = Literal["open", "paused", "closed"]
 """What the owner has ordered. An open study may still have ended by a limit."""
 

@@ -1,19 +1,34 @@
-"""`prefbandit report`: one HTML page on times, engagement and the ranking."""
+"""`prefbandit report`: one HTML page to publish from."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from unicodedata import normalize
 
 import click
+from click.core import ParameterSource
 
 import prefbandit as pb
 from prefbandit import files
-from prefbandit_cli.answer_options import AnswerOptions, answer_options
+from prefbandit.files.spelling import spelled_like
+from prefbandit_api.study_ids import STUDY_ID
 from prefbandit_cli.connection import ServerOptions, server_options
-from prefbandit_cli.output import print_line, say
-from prefbandit_cli.rank_options import RankOptions, rank_options
-from prefbandit_cli.spaces import items_of
+from prefbandit_cli.fit_options import FitOptions, fit_options
+from prefbandit_cli.output import print_json, print_line, say
+
+# These load matplotlib, which `prefbandit --help` has no need of.
+if TYPE_CHECKING:
+    from prefbandit import cet, report
+
+_OF_SAMPLING = {"--sampler", "--bias"}
+_OF_SERVER = {"--server", "--token", "--tls", "--ca-file", "--timeout"}
+_OF_ANY_RESULT = {
+    *("--output", "--title", "--groups", "--sample", "--json", "--plot", "--compare"),
+    *("--segment", "--price", "--share", "--plot-effects"),
+}
+"""A study takes these. Its own settings and answers stand for all of `fit`'s other options."""
 
 
 @click.command("report")
@@ -29,7 +44,7 @@ from prefbandit_cli.spaces import items_of
 @click.option(
     "--groups",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A table of respondent and group, to hold the segments against.",
+    help="A table of respondent and group, to hold the clusters against.",
 )
 @click.option("--sample", is_flag=True, help="Also fit Wang and Zaman's three models (minutes).")
 @click.option(
@@ -43,8 +58,7 @@ from prefbandit_cli.spaces import items_of
     type=click.Choice(["yes", "no"]),
     help="For --sample on yes/no answers: what a blind respondent says.",
 )
-@rank_options
-@answer_options
+@fit_options
 @server_options
 def command(
     sources: tuple[str, ...],
@@ -54,45 +68,89 @@ def command(
     sample: bool,
     sampler: Literal["nuts", "metropolis"],
     bias: Literal["yes", "no"] | None,
-    ranking: RankOptions,
-    reading: AnswerOptions,
+    options: FitOptions,
     server: ServerOptions,
 ) -> None:
-    """Write an HTML report on times and engagement.
+    """Write an HTML report to publish from.
 
-    It says whether times carry information, who was engaged, and how the ranking changes once that
-    is counted. Give files of answers, as for `prefbandit fit`, or the id of a study on a server.
+    It has the result, its reliability, who was engaged, whether times carry information, and a
+    methods paragraph. Give files of answers, with any option of `prefbandit fit`, or the id of a
+    study on a server.
     """
-    from prefbandit import cet, report
+    from prefbandit import report
 
-    _check_output(output, [*map(Path, sources), *filter(None, [groups, reading.items])])
+    is_study = len(sources) == 1 and _may_be_study(sources[0])
+    _refuse_idle_options(sources[0] if is_study else None, sample)
+    _check_output(output, [*options.inputs(sources), *filter(None, [groups])])
     known = None if groups is None else _read_groups(groups)
-    if len(sources) == 1 and _may_be_study(sources[0]):
-        found, name, own = _read_study(sources[0], server)
-        rank = own.rank if ranking.rank is None else ranking.rank
-        ranking = replace(ranking, rank=rank, panel=ranking.panel or own.panel)
+    if is_study:
+        (findings, name), notes = _analyse_study(sources[0], server, options), []
     else:
-        found, name = _read_files(sources, reading)
+        found, arguments = options.read(sources)
+        findings = report.analyse(found.answers, **arguments)
+        options.save_individual(found, arguments)
+        name, notes = ", ".join(Path(path).name for path in sources), list(found.notes)
+        # The page is for handing on, so it names no folders.
+        for path in map(Path, sources):
+            notes = [note.replace(str(path), path.name) for note in notes]
 
-    features, rank = ranking.applied(found.items or (), found.features)
-    models = []
-    for model in cet.MODELS if sample else ():
-        models.append(cet.sample(found.answers, model, sampler=sampler, bias=bias))
-        if not models[-1].converged:
-            say(f"the {model} model did not converge; the report shows none of its estimates")
-    page = report.render(
-        found.answers,
-        features,
-        items=found.items,
-        rank=rank,
-        panel=ranking.panel,
+    if known is not None and findings.respondents is not None:
+        names = findings.respondents.index
+        known = dict(zip(spelled_like(known, names), known.values(), strict=True))
+        if ungrouped := len(names.difference(list(known))):
+            say(f"--groups has no group for {ungrouped:,} of the {len(names):,} respondents")
+
+    page = partial(
+        report.to_html,
+        findings,
         title=title or name,
+        compare=[options.compare] if options.compare else [],
+        price=options.effects.price,
+        shares=options.effects.shares,
         groups=known,
-        models=models,
-        notes=found.notes,
+        notes=notes,
     )
-    output.write_text(page, encoding="utf-8", errors="replace")
-    print_line(str(output))
+    # Made before any sampling, so that a misspelt item costs no minutes.
+    html = page()
+    if findings.result is not None:
+        options.save_plots(findings.result)
+    elif options.plot or options.effects.plot_effects:
+        raise pb.Unsupported("--plot and --plot-effects need a result for everyone; there is none")
+    if sample:
+        html = page(models=_sampled(findings, sampler, bias))
+    output.write_text(html, encoding="utf-8", errors="replace")
+    heading = {"report": {"path": str(output), **findings.to_dict()}}
+    if not options.as_json:
+        print_line(str(output))
+    elif findings.result is None:
+        print_json(heading)
+    else:
+        options.effects.print_json(findings.result, heading)
+
+
+def _refuse_idle_options(study_id: str | None, sample: bool) -> None:
+    """An option that would change nothing is a mistake."""
+    context = click.get_current_context()
+    given = {
+        max(option.opts, key=len)
+        for option in context.command.params
+        if isinstance(option, click.Option)
+        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+    }
+    if not sample and (idle := given & _OF_SAMPLING):
+        raise pb.InvalidInput(f"{_listed(idle)}: only for --sample, which is not given")
+    if study_id is None and (idle := given & _OF_SERVER):
+        raise pb.InvalidInput(f"{_listed(idle)}: only for a study, and this report is of a file")
+    if study_id is not None and (idle := given - _OF_ANY_RESULT - _OF_SAMPLING - _OF_SERVER):
+        raise pb.InvalidInput(
+            f"{_listed(idle)}: only for files, and there is no file {study_id}. A study is "
+            "reported with its own settings; --segment picks out some of its people, and "
+            f"`prefbandit study export {study_id} -o answers.csv` makes a file of it"
+        )
+
+
+def _listed(flags: set[str]) -> str:
+    return ", ".join(sorted(flags))
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:
@@ -103,37 +161,46 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
 
 
 def _may_be_study(source: str) -> bool:
-    return source.isalnum() and not Path(source).exists()
+    return bool(STUDY_ID.fullmatch(source)) and not Path(source).exists()
 
 
-def _read_files(paths: tuple[str, ...], reading: AnswerOptions) -> tuple[files.Recorded, str]:
-    found = reading.read(paths)
-    notes = found.notes
-    # The page is for handing on, so it names no folders.
-    for path in map(Path, paths):
-        notes = [note.replace(str(path), path.name) for note in notes]
-    return replace(found, notes=notes), ", ".join(Path(path).name for path in paths)
+def _analyse_study(
+    study_id: str, server: ServerOptions, options: FitOptions
+) -> tuple[report.Findings, str]:
+    """With the study's title."""
+    from prefbandit import report
 
-
-def _read_study(study_id: str, server: ServerOptions) -> tuple[files.Recorded, str, RankOptions]:
-    from prefbandit.report.studies import notes_on
-
-    try:
-        with server.connect() as service:
+    with server.connect() as service:
+        try:
             study = service.study(study_id)
-            notes = notes_on(study.personal, study.space, study.method)
-            items, features = items_of(study)
-            found = files.Recorded(study.answers(), features, notes, items)
-            ranking = RankOptions(study.rank or "", False, study.panel)
-            return found, study.page.title or f"Study {study_id}", ranking
-    except (pb.NotFound, pb.Unavailable, pb.Unauthenticated) as error:
-        raise type(error)(f"{study_id} is not a file; as a study: {error}") from None
+        except (pb.NotFound, pb.Unavailable, pb.Unauthenticated) as error:
+            raise type(error)(f"{study_id} is not a file; as a study: {error}") from None
+        items, page = study.list_items(images=False), study.page
+        findings = report.analyse_study(study, segment=options.segment or None, items=items)
+        return findings, page.title or page.question or f"Study {study_id}"
+
+
+def _sampled(
+    findings: report.Findings,
+    sampler: Literal["nuts", "metropolis"],
+    bias: Literal["yes", "no"] | None,
+) -> list[cet.Draws]:
+    from prefbandit import cet
+
+    models = []
+    for model in cet.MODELS:
+        models.append(cet.sample(findings.subject.covered, model, sampler=sampler, bias=bias))
+        if not models[-1].converged:
+            say(f"the {model} model did not converge; the report shows none of its estimates")
+    return models
 
 
 def _read_groups(path: Path) -> dict[str, str]:
     table = files.read_table(path, ["respondent", "group"])
     groups: dict[str, str] = {}
     for respondent, name in zip(table.texts("respondent"), table.texts("group"), strict=True):
+        if name and not respondent:
+            raise pb.InvalidInput(f"{path}: a row of the group {name!r} names no respondent")
         group = normalize("NFKC", name).casefold()
         if group and groups.setdefault(respondent, group) != group:
             raise pb.InvalidInput(f"{path}: respondent {respondent!r} is in two groups")

@@ -6,23 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 import click
+import pandas as pd
 
 from prefbandit import Comparison, InvalidInput, Result
 from prefbandit.files.table import listed
-from prefbandit.settings import Ending, Top
+from prefbandit.settings import ENDINGS, Ending, Top
 from prefbandit.study.result import Effect
 from prefbandit_cli.output import print_json, print_line, print_table
 
-ENDINGS = {
-    "budget_seconds": "its budget of seconds is spent",
-    "max_answers": "it has all the answers it asked for",
-    "confidence": "it reached the confidence that it aimed for",
-    "close_enough": "more answers would barely improve the pick",
-    "respondent_answers": "its respondent has given all the answers that are asked of one person",
-    "respondent_seconds": "its respondent has given all the time that was asked of one person",
-    "excluded": "the respondent is excluded",
-    "closed": "its owner has closed it",
-}
 _RESPONDENTS_SHOWN = 20
 _CONTENDERS_SHOWN = 8
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -78,8 +69,7 @@ def print_result(result: Result) -> None:
     print_line()
     ranking = result.ranking.dropna(axis="columns", how="all")
     if result.has_leader:
-        rows = [(rank, *row) for rank, row in enumerate(ranking.itertuples(), start=1)]
-        print_table(["rank", "item", *ranking.columns], rows)
+        _print_ranking(ranking, result)
     else:
         print_table(["item", *ranking.columns], ranking.sort_index().itertuples())
     if result.effect_rows:
@@ -91,6 +81,16 @@ def print_result(result: Result) -> None:
     if any(result.respondents.index):
         print_line()
         _print_respondents(result)
+
+
+def _print_ranking(ranking: pd.DataFrame, result: Result) -> None:
+    header = ["rank", "item", *ranking.columns]
+    rows = [[rank, *row] for rank, row in enumerate(ranking.itertuples(), start=1)]
+    if any(not math.isnan(row.rate) for row in result.rate_rows):
+        header.append("win or yes rate")
+        for row, (_, rate, low, high, *_) in zip(rows, result.rate_rows, strict=True):
+            row.append(None if math.isnan(rate) else f"{rate:4.0%} ({low:.0%}-{high:.0%})")
+    print_table(header, rows)
 
 
 def print_effects(effects: Sequence[Effect], name: str) -> None:

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 import prefbandit as pb
 from prefbandit import simulation
+from prefbandit.settings import ENDINGS
 from prefbandit.simulation import Person, Problem
 from prefbandit_bench import catalog
 from prefbandit_bench.crowds import ANSWERS_EACH
@@ -19,7 +20,7 @@ from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.method_options import PARAMETER
 from prefbandit_cli.options import seed_option
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
-from prefbandit_cli.results import ENDINGS, headline, print_notes
+from prefbandit_cli.results import headline, print_notes
 from prefbandit_cli.study import common
 from prefbandit_client import Page, RemoteStudy, simulator
 

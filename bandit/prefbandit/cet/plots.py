@@ -1,6 +1,8 @@
 """The paper's figures, as matplotlib figures. Users' text is never read as mathematics."""
 
-from collections.abc import Mapping, Sequence
+import textwrap
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,11 @@ from prefbandit.errors import InvalidInput
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8a8f98"
 _COLORS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_LABEL_LENGTH = 34
-MAX_BUBBLE_ITEMS = 12
+WIDTH = 4.4
+"""In inches. Ten-point text stays readable when this fills a phone or a journal's column."""
+_LINE_LENGTH = 20
+_BUBBLE_LABEL_LENGTH = 13
+MAX_BUBBLE_ITEMS = 8
 
 
 def fraction_against_time(pairs: pd.DataFrame, min_answers: int = 5) -> Figure:
@@ -26,14 +31,17 @@ def fraction_against_time(pairs: pd.DataFrame, min_answers: int = 5) -> Figure:
         ends = np.array([x.min(), x.max()])
         axes.plot(ends, np.polyval(np.polyfit(x, y, 1), ends), color=ORANGE)
     axes.set(xlim=(-0.02, 0.52), ylim=(0, None), ylabel="mean seconds")
-    axes.set_xlabel("share for the less chosen side (0 is unanimous, 0.5 an even split)")
+    axes.set_xlabel("share for the less chosen side\n(0 is unanimous, 0.5 an even split)")
     return figure
 
 
-def bubbles(pairs: pd.DataFrame, items: Sequence[str] | None = None) -> Figure:
+def bubbles(
+    pairs: pd.DataFrame, items: Sequence[str] | None = None, text_of: Callable[[str], str] = str
+) -> Figure:
     """Figure 2, from one poll of a `pair_table`: size is mean time, colour the column's share.
 
-    `items` are those to show, in order; by default the ones that were asked about most.
+    `items` are those to show, in order; by default the ones that were asked about most. `text_of`
+    gives what to call an item.
     """
     table = pairs.reset_index()
     if "poll" in table and table["poll"].nunique() > 1:
@@ -48,32 +56,34 @@ def bubbles(pairs: pd.DataFrame, items: Sequence[str] | None = None) -> Figure:
     rivals = [item for item in (*items, NOTHING_ID) if item in opponents] or list(items)
     table = table[table["second"].isin(rivals)]
 
-    figure, axes = new_axes(8.0, 2.4 + 0.42 * len(rivals))
+    figure, axes = new_axes(max(WIDTH, 1.2 + 0.4 * len(items)), 1.9 + 0.4 * len(rivals))
     x, y = (
         pd.Index(items).get_indexer(pd.Index(table["first"])),
         pd.Index(rivals).get_indexer(pd.Index(table["second"])),
     )
     seconds, share = table["mean_seconds"], table["first_share"]
-    sizes = (420 * seconds / seconds.quantile(0.8)).clip(upper=760).fillna(200)
+    sizes = (460 * seconds / seconds.quantile(0.8)).clip(upper=680).fillna(200)
     dots = axes.scatter(x, y, sizes, share, cmap="RdBu", vmin=-0.4, vmax=1.4, edgecolors="0.6")
     for column, row, time in zip(x.tolist(), y.tolist(), seconds, strict=True):
         if not np.isnan(time):
-            axes.text(column, row, f"{time:.1f}", ha="center", va="center_baseline", size=7)
+            shown = f"{time:.1f}" if time < 9.95 else f"{time:.0f}"
+            axes.text(column, row, shown, ha="center", va="center_baseline", size=9)
+    names = {item: label(text_of(item), _BUBBLE_LABEL_LENGTH, lines=1) for item in items}
+    names[NOTHING_ID] = "yes or no"
     axes.set_xticks(
         range(len(items)),
-        map(label, items),
-        rotation=35,
+        [names[item] for item in items],
+        rotation=40,
         ha="right",
         rotation_mode="anchor",
         parse_math=False,
     )
-    names = ["yes or no" if item == NOTHING_ID else label(item) for item in rivals]
-    axes.set_yticks(range(len(rivals)), names, parse_math=False)
+    axes.set_yticks(range(len(rivals)), [names[item] for item in rivals], parse_math=False)
     axes.set(xlim=(-0.6, len(items) - 0.4), ylim=(len(rivals) - 0.4, -0.6))
     bar = figure.colorbar(
-        dots, label="column chosen", ticks=[0, 0.5, 1], format="{x:.0%}", aspect=2 + 3 * len(rivals)
+        dots, label="column chosen", ticks=[0, 0.5, 1], format="{x:.0%}", location="top", aspect=30
     )
-    bar.ax.set_ylim(0, 1)
+    bar.ax.set_xlim(0, 1)
     return figure
 
 
@@ -95,7 +105,7 @@ def segment_scatter(features: pd.DataFrame, groups: pd.Series) -> Figure:
 
 def bars(values: Mapping[str, float], title: str, most: float) -> Figure:
     """Figures 10 and 12: a Jaccard index or an entropy for each name, and the most it can be."""
-    figure, axes = new_axes(height=1.0 + 0.32 * len(values))
+    figure, axes = new_axes(height=0.8 + 0.38 * len(values))
     drawn = axes.barh(range(len(values)), list(values.values()), color=BLUE, height=0.6)
     axes.bar_label(drawn, fmt="%.2f", label_type="center", color="white")
     axes.axvline(most, color=GREY, linestyle="--")
@@ -105,7 +115,7 @@ def bars(values: Mapping[str, float], title: str, most: float) -> Figure:
     return figure
 
 
-def new_axes(width: float = 8.0, height: float = 3.6) -> tuple[Figure, Axes]:
+def new_axes(width: float = WIDTH, height: float = 3.0) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot()
     axes.spines[["top", "right"]].set_visible(False)
@@ -114,7 +124,13 @@ def new_axes(width: float = 8.0, height: float = 3.6) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def label(text: str) -> str:
-    """One short line, with no characters that an SVG can't hold."""
-    line = "".join(c if c.isprintable() else " " for c in text)
-    return line if len(line) <= _LABEL_LENGTH else f"{line[: _LABEL_LENGTH - 1]}…"
+def label(text: str, length: int = _LINE_LENGTH, lines: int = 2) -> str:
+    """A few short lines, with no characters that an SVG can't hold."""
+    line = "".join(c if c.isprintable() else " " for c in text[: 2 * length * lines])
+    # East Asian characters are about twice as wide as Latin ones.
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in line)
+    length = max(2, round(length / (1 + wide / max(len(line), 1))))
+    parts = textwrap.wrap(line, length)
+    if len(parts) > lines:
+        parts[lines - 1 :] = [f"{' '.join(parts[lines - 1 :])[: length - 1]}…"]
+    return "\n".join(parts)

@@ -1,14 +1,29 @@
-"""One HTML page that says whether times help, who was engaged, and what that changes."""
+"""A report to publish from: a result, how far it can be trusted, and how it was reached."""
 
 from prefbandit.report.effects_plot import plot_effects
-from prefbandit.report.findings import TimeCheck, check_times, ranking_change, respondent_table
-from prefbandit.report.page import render
+from prefbandit.report.engagement import ranking_change, respondent_table
+from prefbandit.report.findings import Findings
+from prefbandit.report.page import render, to_html
+from prefbandit.report.reliability import Reliability, split_half
+from prefbandit.report.sides import LeftShare, left_share
+from prefbandit.report.sources import analyse, analyse_study
+from prefbandit.report.times import TimeCheck, check_times
+from prefbandit.report.verdicts import Verdict
 
 __all__ = [
+    "Findings",
+    "LeftShare",
+    "Reliability",
     "TimeCheck",
+    "Verdict",
+    "analyse",
+    "analyse_study",
     "check_times",
+    "left_share",
     "plot_effects",
     "ranking_change",
     "render",
     "respondent_table",
+    "split_half",
+    "to_html",
 ]

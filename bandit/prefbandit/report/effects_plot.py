@@ -12,15 +12,17 @@ from prefbandit.study.result import Effect, Result
 
 _MOST_FEATURES = 16
 _MOST_LEVELS = 20
+_TITLE_LENGTH = 26
 
 
-def plot_effects(result: Result) -> Figure:
+def plot_effects(result: Result, width: float = 7.0) -> Figure:
     """The part-worths: a panel for each feature, with 95% intervals. Categories share one scale.
 
     It shows the first 16 features, and of a category the 20 best levels.
 
     Args:
         result: Of a study or a fit with features.
+        width: In inches.
 
     Raises:
         Unsupported: The items have no features.
@@ -29,7 +31,7 @@ def plot_effects(result: Result) -> Figure:
         raise Unsupported("there are no effects to plot, since the items have no features")
     features = [list(rows) for _, rows in groupby(result.effect_rows, lambda row: row.feature)]
     heights = [min(len(rows), _MOST_LEVELS) for rows in islice(features, _MOST_FEATURES)]
-    size = (7, 0.6 + 0.65 * len(heights) + 0.26 * sum(heights))
+    size = (width, 0.6 + 0.7 * len(heights) + 0.34 * sum(heights))
     figure = Figure(figsize=size, layout="constrained")
     panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     of_levels = None
@@ -39,7 +41,7 @@ def plot_effects(result: Result) -> Figure:
         elif rows[0].level:
             of_levels = axes
         _draw(axes, sorted(rows, key=lambda row: -row.effect))
-    more = f" ({rest:,} more features)" if (rest := len(features) - len(heights)) else ""
+    more = f"\n({rest:,} more features)" if (rest := len(features) - len(heights)) else ""
     figure.supxlabel(f"effect on utility, with its 95% interval{more}", fontsize="medium")
     return figure
 
@@ -53,11 +55,11 @@ def _draw(axes: Axes, rows: list[Effect]) -> None:
     axes.plot(effect[~unbounded], places[~unbounded], "o", color=BLUE)
     for place in places[unbounded]:
         axes.axhline(place, color=GREY, linestyle=":")
-    title = label(rows[0].feature)
+    title = label(rows[0].feature, _TITLE_LENGTH, lines=1)
     if unbounded.any():
-        title += " (dotted: these items can't show it)"
+        title += "\n(dotted: can't be told)"
     if len(rows) > len(shown):
-        title += f" ({len(rows) - len(shown):,} more levels)"
+        title += f"\n({len(rows) - len(shown):,} more levels)"
     # Without parse_math=False, a level such as "$5 or $10" would be typeset as a formula.
     axes.set_title(title, loc="left", fontsize="medium", fontweight="bold", parse_math=False)
     axes.set_yticks(places, [label(r.level or "one more unit") for r in shown], parse_math=False)

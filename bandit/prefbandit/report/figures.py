@@ -13,15 +13,20 @@ from matplotlib.ticker import LogLocator, PercentFormatter
 from prefbandit.cet.plots import BLUE, GREY, ORANGE, label, new_axes, segment_scatter
 
 
-def ranking(change: pd.DataFrame) -> Figure:
-    figure, axes = new_axes(height=1.3 + 0.25 * len(change))
-    rows = np.arange(len(change))
-    axes.hlines(rows, change["low"], change["high"], color=BLUE, alpha=0.3, linewidth=4)
-    axes.plot(change["unweighted_utility"], rows, "x", color=ORANGE, label="everyone counts alike")
-    axes.plot(change["utility"], rows, "o", color=BLUE, label="engagement counted")
-    axes.set_yticks(rows, map(label, change.index), parse_math=False)
-    axes.set(ylim=(len(change) - 0.4, -0.6), xlabel="utility, with its 95% interval")
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+def ranking(table: pd.DataFrame, other: "pd.Series[float] | None") -> Figure:
+    """`table` is a ranking with the column `label`. `other` are utilities to set beside it."""
+    names = list(map(label, table["label"]))
+    row_height = 0.4 if any("\n" in name for name in names) else 0.24
+    figure, axes = new_axes(height=1.0 + row_height * len(table))
+    rows = np.arange(len(table))
+    axes.hlines(rows, table["low"], table["high"], color=BLUE, alpha=0.3, linewidth=4)
+    axes.plot(table["utility"], rows, "o", color=BLUE, label="the result", zorder=3)
+    if other is not None:
+        axes.plot(other[table.index], rows, "x", color=ORANGE, label=str(other.name))
+        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    axes.set_yticks(rows, names, parse_math=False)
+    interval = ", with its 95% interval" if table["low"].notna().any() else ""
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=f"utility{interval}")
     return figure
 
 
@@ -37,13 +42,14 @@ def engagement(people: pd.DataFrame) -> Figure:
     return figure
 
 
-def segments(people: pd.DataFrame, found: "pd.Series[int]") -> Figure:
+def clusters(people: pd.DataFrame, found: "pd.Series[int]") -> Figure:
     shown = people[["median_seconds", "engagement"]]
-    figure = segment_scatter(shown, "segment " + found.astype(str))
+    figure = segment_scatter(shown, "cluster " + found.astype(str))
     axes = figure.axes[0]
     axes.set(xscale="log", xlabel="median seconds", ylim=(-0.04, 1.04))
     axes.minorticks_off()
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    is_wide = shown["median_seconds"].max() > 100 * shown["median_seconds"].min()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -1,102 +1,118 @@
-"""The report's three questions, answered in numbers."""
+"""Everything that the report finds, as numbers and as verdicts."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
-from prefbandit.cet.table import NOTHING_ID, choice_table
-from prefbandit.study.answers import answer_table
-from prefbandit.study.result import Result
-from prefbandit.study.rows import checked_rows
-
-VERDICTS = ("blind", "doubtful", "unclear", "probably engaged", "engaged")
-
-
-class TimeCheck(NamedTuple):
-    """NaN where nobody's times vary."""
-
-    quick_agreement: float
-    slow_agreement: float
-    """The share that picks the higher-ranked side, in each respondent's quicker and slower half."""
-    correlation: float
-    """Within respondents, between the ranks of time and of the chosen side's lead."""
-    p_value: float
-    """One-sided, against times that are unrelated to how clear the choice was."""
+from prefbandit.adaptive import Adaptive
+from prefbandit.report import methods, verdicts
+from prefbandit.report.chance import chance_p_value
+from prefbandit.report.engagement import ranking_change, respondent_table
+from prefbandit.report.reliability import Reliability, split_half
+from prefbandit.report.sides import LeftShare, left_share
+from prefbandit.report.subject import Subject
+from prefbandit.report.times import UNKNOWN, TimeCheck, check_times
+from prefbandit.report.verdicts import Verdict
+from prefbandit.study.result import Result, known
 
 
-def check_times(answers: pd.DataFrame, choices_only: Result) -> TimeCheck:
-    """Whether people's quicker answers are their clearer ones, with no model of time.
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What `analyse` and `analyse_study` give, and `to_html` lays out."""
 
-    Args:
-        answers: The table that `pb.fit` takes.
-        choices_only: Their fit by `pb.Adaptive(use_times=False)`. With times, the check would be
-            circular.
-    """
-    table = choice_table(answers).dropna(subset="seconds")
-    utility = {**choices_only.ranking["utility"].to_dict(), NOTHING_ID: 0.0}
-    margin = table["winner"].map(utility).astype(float) - table["loser"].map(utility).astype(float)
-    ranks = pd.DataFrame({"time": table["seconds"], "margin": margin})
-    ranks = ranks.groupby(table["respondent"]).rank()
-    counts = table.groupby("respondent")["seconds"].transform("size")
-    ranks = ranks.sub((counts + 1) / 2, axis=0).div(counts, axis=0)
-    # The exact variance of the sum of products when each respondent's times are shuffled.
-    squares = (ranks**2).groupby(table["respondent"]).sum()
-    variance = (squares.prod(axis=1) / (table.groupby("respondent").size() - 1).clip(lower=1)).sum()
-    if not variance > 0:
-        return TimeCheck(np.nan, np.nan, np.nan, np.nan)
-    agrees = (np.sign(margin) + 1) / 2
-    return TimeCheck(
-        float(agrees[ranks["time"] < 0].mean()),
-        float(agrees[ranks["time"] > 0].mean()),
-        float(ranks["time"].corr(ranks["margin"])),
-        float(norm.cdf(ranks.prod(axis=1).sum() / np.sqrt(variance))),
-    )
+    subject: Subject
+    verdicts: dict[str, Verdict]
+    """By question: "result", and those of "reliability", "engagement", "weighing", "sides" and
+    "times" that apply."""
+    reliability: Reliability
+    sides: LeftShare | None
+    times: TimeCheck
+    respondents: pd.DataFrame | None
+    """A `respondent_table`. None if nobody has chosen anything."""
+    change: pd.DataFrame | None
+    """A `ranking_change`. None unless the default method ranked a crowd's or a panel's answers."""
+    methods: str
+    """A paragraph for a paper. It is empty if nobody has chosen anything."""
+
+    @property
+    def result(self) -> Result | None:
+        """None with no items, and for a personal study whose method has none for everyone."""
+        return self.subject.result
+
+    def to_dict(self) -> dict[str, Any]:
+        """All but the result and the tables, as values that `json.dumps` takes."""
+        return {
+            "verdicts": {name: verdict._asdict() for name, verdict in self.verdicts.items()},
+            "reliability": known(self.reliability),
+            "sides": self.sides and known(self.sides),
+            "times": known(self.times),
+            "methods": self.methods,
+        }
 
 
-def respondent_table(answers: pd.DataFrame, result: Result) -> pd.DataFrame:
-    """`result.respondents`, least engaged first, with a verdict, median_seconds and left_share.
-
-    "blind" and "engaged" mean that the whole interval is below or above one half. `left_share`
-    counts yes as left.
-
-    Args:
-        answers: The table that `pb.fit` takes.
-        result: Their fit.
-    """
-    rows = answer_table(checked_rows(answers))
-    side = rows["choice"].map({"left": 1, "yes": 1, "right": 0, "no": 0}).astype(float)
-    table = result.respondents.assign(
-        median_seconds=rows["seconds"]
-        .where(rows["seconds"] > 0)
-        .groupby(rows["respondent"])
-        .median(),
-        left_share=side.groupby(rows["respondent"]).mean(),
-    )
-    cases = {
-        "excluded": table["excluded"],
-        "no choices": table["left_share"].isna() | table["engagement"].isna(),
-        "blind": table["engagement_high"] < 0.5,
-        "doubtful": table["engagement"] < 0.5,
-        "engaged": table["engagement_low"] > 0.5,
-        "unclear": table["engagement"] < 0.75,
+def findings_on(subject: Subject) -> Findings:
+    result, rows, study, counts = subject.result, subject.rows, subject.study, subject.counts
+    ended = study.ended if study else None
+    said = {
+        "result": verdicts.on_result(
+            result, subject.top, subject.labels, ended, subject.is_searched
+        )
     }
-    table["verdict"] = np.select(list(cases.values()), list(cases), "probably engaged")
-    return table.loc[result.respondents.sort_values("engagement", kind="stable").index]
+    reliability = split_half(rows, subject.features, rank=subject.rank, panel=subject.panel)
+    if not counts.choices:
+        said["result"] = Verdict(
+            "unknown", "There is nothing to report yet.", "No answer that counts chose anything."
+        )
+        return Findings(subject, said, reliability, None, UNKNOWN, None, None, "")
+    if result is None:
+        why_not = "there is no ranking for everyone"
+        reliability = Reliability(float("nan"), float("nan"), 0, reliability.by, why_not)
+    else:
+        said["reliability"] = verdicts.on_reliability(reliability)
+
+    weighted, unweighted = _weighted_and_not(subject)
+    people = respondent_table(rows, weighted)
+    is_weighed = subject.adaptive.weigh_engagement if subject.adaptive else None
+    said["engagement"] = verdicts.on_engagement(people, is_weighed)
+    if (p_value := chance_p_value(rows, subject.features)) > verdicts.CHANCE_LEVEL:
+        people["verdict"] = people["verdict"].replace(["engaged", "probably engaged"], "unclear")
+        said["engagement"] = verdicts.on_chance(p_value, counts.choices, len(weighted.ranking))
+    if said["engagement"].kind == "all_blind" and said["result"].kind != "unknown":
+        warning = "This may mean nothing, since the answers look blind."
+        leader = said["result"]
+        said["result"] = leader._replace(kind="open", detail=f"{warning} {leader.detail}")
+
+    change = None
+    if unweighted is not None and weighted.has_leader and unweighted.has_leader:
+        change = ranking_change(weighted, unweighted)
+        if "contexts" not in weighted.diagnostics:
+            said["weighing"] = verdicts.on_weighing(change, subject.top, subject.labels)
+
+    diagnostics = result.diagnostics if result is not None and subject.adaptive else None
+    if (sides := left_share(rows)) is not None:
+        is_modelled = None if diagnostics is None or subject.is_yes_no else "side" in diagnostics
+        said["sides"] = verdicts.on_sides(sides, is_modelled)
+
+    times = UNKNOWN
+    if counts.timed:
+        times = check_times(rows, subject.choices_only(), subject.features)
+    information = (diagnostics or {}).get("time_information") or None
+    said["times"] = verdicts.on_times(times, counts.timed, information)
+    paragraph = methods.paragraph(subject, reliability, sides, times)
+    return Findings(subject, said, reliability, sides, times, people, change, paragraph)
 
 
-def ranking_change(weighted: Result, unweighted: Result) -> pd.DataFrame:
-    """`weighted.ranking` with rank, unweighted_rank, unweighted_utility and places gained.
-
-    Args:
-        weighted: A fit by the default method.
-        unweighted: The same answers' fit by `pb.Adaptive(weigh_engagement=False)`.
-    """
-    ranks = np.arange(1, len(weighted.ranking) + 1)
-    table = weighted.ranking.assign(
-        rank=ranks,
-        unweighted_rank=pd.Series(ranks, index=unweighted.ranking.index),
-        unweighted_utility=unweighted.ranking["utility"],
-    )
-    return table.assign(gained=table["unweighted_rank"] - table["rank"])
+def _weighted_and_not(subject: Subject) -> tuple[Result, Result | None]:
+    """A fit that scores engagement, and its twin without weighing if the two can be compared."""
+    result, method = subject.result, subject.adaptive
+    if result is None or method is None:
+        is_scored = result is not None and result.respondents["engagement"].notna().any()
+        return result if result and is_scored else subject.refit(Adaptive()), None
+    is_comparable = subject.can_be_refitted and result.scope != "person"
+    if method.weigh_engagement and not is_comparable:
+        return result, None
+    twin = subject.refit(replace(method, weigh_engagement=not method.weigh_engagement))
+    if method.weigh_engagement:
+        return result, twin
+    return twin, result if is_comparable else None

@@ -15,7 +15,8 @@ async def get_report(
     context: Context, request: service_pb2.GetReportRequest
 ) -> service_pb2.GetReportResponse:
     def prepare(loaded: LoadedStudy) -> partial[str]:
-        title = loaded.record.page.title or f"Study {loaded.record.id}"
+        page = loaded.record.page
+        title = page.title or page.question or f"Study {loaded.record.id}"
         return partial(_render, loaded.spec, list(loaded.study.log), title)
 
     job = await context.slowly(request.study_id, prepare)
@@ -23,17 +24,9 @@ async def get_report(
 
 
 def _render(spec: Spec, events: Sequence[Event], title: str) -> str:
-    # These load pandas and matplotlib, which only the worker needs.
+    # This loads pandas and matplotlib, which only the worker needs.
     from prefbandit import report
-    from prefbandit.files.answered_items import items_met
-    from prefbandit.report.studies import notes_on
 
     study = Study.from_spec(spec)
     study.replay(events)
-    answers, items, features = study.answers(), study.items, study.features
-    if study.space and not study.space.is_listed:
-        items, features = items_met(study.space, answers)
-    notes = notes_on(study.personal, study.space, study.method)
-    return report.render(
-        answers, features, items=items, rank=study.rank, panel=study.panel, title=title, notes=notes
-    )
+    return report.to_html(report.analyse_study(study), title=title)

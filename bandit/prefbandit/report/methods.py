@@ -1,0 +1,203 @@
+"""The methods paragraph. Each sentence is there only if it is true of this very result."""
+
+import math
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from prefbandit.adaptive import Adaptive
+from prefbandit.gse import GSE
+from prefbandit.method import Method
+from prefbandit.parameters import parameters_of
+from prefbandit.random_queries import RandomQueries
+from prefbandit.registry import NamedMethod
+from prefbandit.report.reliability import Reliability
+from prefbandit.report.sides import LeftShare
+from prefbandit.report.subject import StudyFacts, Subject
+from prefbandit.report.times import TimeCheck
+from prefbandit.report.wording import counted, joined, number, p_value, percent, quoted
+from prefbandit.study.result import Result
+from prefbandit.study.segments import described
+
+_MOST_FEATURES_NAMED = 8
+
+
+def paragraph(
+    subject: Subject, reliability: Reliability, sides: LeftShare | None, times: TimeCheck
+) -> str:
+    """For a paper, in the past tense."""
+    sentences = list(_sample(subject))
+    if subject.study is not None:
+        sentences += _conduct(subject, subject.study)
+    if subject.adaptive is not None and subject.result is not None:
+        sentences += _model(subject, subject.adaptive, subject.result)
+    else:
+        by = "that same method" if subject.study else _named(subject.method)
+        sentences.append(f"Utilities were estimated by {by}.")
+    sentences += _checks(reliability, sides, times)
+    sentences.append(f"The analysis used prefbandit {version('prefbandit')}.")
+    return " ".join(sentences)
+
+
+def _sample(subject: Subject) -> Iterator[str]:
+    counts, rows = subject.counts, subject.rows[~subject.rows["excluded"]]
+    who = counted(counts.respondents, "respondent")
+    if subject.segment:
+        who += f" with {described(subject.segment)}"
+    if counts.respondents > 1:
+        each = rows.groupby("respondent").size()
+        spread = f"median {each.median():,g} each, range {each.min():,} to {each.max():,}"
+        who += f" ({spread if each.nunique() > 1 else f'{each.min():,} each'})"
+    items = counted(len({*rows["left"], *rows["right"].dropna()}), "item")
+    yield f"We analysed {counted(counts.answers, 'answer')} about {items} from {who}."
+    forms = {False: "a choice between two items", True: "a yes or no to one item"}
+    yield f"Each question was {' or '.join(map(forms.__getitem__, sorted({*rows.right.isna()})))}."
+    if counts.ties or counts.skips:
+        kinds = (
+            counted(n, kind) for n, kind in ((counts.ties, "tie"), (counts.skips, "skip")) if n
+        )
+        yield f"The answers included {joined(list(kinds))}."
+    if counts.excluded:
+        people = subject.rows.loc[subject.rows["excluded"], "respondent"].nunique()
+        yield (
+            f"We excluded {counted(counts.excluded, 'further answer')} from "
+            f"{counted(people, 'respondent')}."
+        )
+    if len(seconds := rows.loc[rows["seconds"] > 0, "seconds"]):
+        some = "" if len(seconds) == len(rows) else f", over the {len(seconds):,} timed answers"
+        yield f"The median response time was {number(seconds.median(), 1)} s{some}."
+
+
+def _conduct(subject: Subject, study: StudyFacts) -> Iterator[str]:
+    if study.space is not None:
+        yield f"The items came from a space of {counted(study.space.size, 'combination')}."
+    if type(subject.method) is RandomQueries:
+        yield "Questions that the study asked were chosen at random."
+    elif subject.adaptive is not None:
+        goal = {1: "the best item", "all": "the whole order"}.get(subject.top)
+        yield (
+            "Questions that the study asked were chosen adaptively, to settle "
+            f"{goal or f'the best {subject.top} items'} soonest."
+        )
+    else:
+        yield f"Questions that the study asked were chosen by {_named(subject.method)}."
+    if not subject.is_yes_no:
+        yield "The study assigned their sides at random."
+    if study.own_results is not None:
+        yield "Each respondent had their own questions, limits and result."
+    if study.retired:
+        yield (
+            f"The ranking leaves out {counted(len(study.retired), 'retired item')}, "
+            "whose answers still counted."
+        )
+    if study.has_changed_items:
+        yield "Some items were changed during the study, after they had been asked about."
+    yield _ending(study)
+
+
+def _ending(study: StudyFacts) -> str:
+    limits = study.limits
+    match study.ended:
+        case None if study.own_results is not None:
+            return "The study was still open to new respondents."
+        case None:
+            return "The study was still running."
+        case "paused":
+            return "The study was paused."
+        case "closed":
+            return "The study was closed by its owner."
+        case "confidence" if limits.confidence:
+            return f"The study stopped on reaching a confidence of {limits.confidence:g}."
+        case "max_answers" if limits.max_answers:
+            return f"The study stopped at its limit of {counted(limits.max_answers, 'answer')}."
+        case "budget_seconds" if limits.budget_seconds:
+            return f"The study stopped at its budget of {limits.budget_seconds:,g} s of answering."
+        case "close_enough":
+            return "The study stopped once more answers would barely have improved the result."
+        case "excluded":
+            return "The study stopped when its respondent was excluded."
+        case _:
+            return "The study stopped at the limit of what it asks of one person."
+
+
+def _model(subject: Subject, method: Adaptive, result: Result) -> Iterator[str]:
+    diagnostics = result.diagnostics
+    kind = "logistic" if subject.is_yes_no else "Bradley–Terry"
+    evidence = "the choices alone"
+    if diagnostics.get("time_information"):
+        evidence = "the choices and their response times, in which closer decisions take longer"
+    yield (
+        f"Utilities were estimated in logits by a Bayesian {kind} model of {evidence}, fitted by "
+        "expectation propagation."
+    )
+    if subject.counts.ties:
+        yield "A tie counted as half a win for each side."
+    if "side" in diagnostics:
+        yield "The model allowed for a lean to one side."
+    yield from _features(subject, result)
+    if "contexts" in diagnostics:
+        yield f"Items were ranked within {counted(int(diagnostics['contexts']), 'context')}."
+    if result.scope != "person":
+        target = "the population that they came from"
+        if result.scope == "panel":
+            target = "their own mean taste, as a fixed panel"
+        yield f"Each respondent had their own taste, and the estimates are of {target}."
+        yield (
+            "Answers were weighed by the estimated chance that they were attentive."
+            if method.weigh_engagement
+            else "Answers were not weighed by engagement."
+        )
+    if len(subject.covered) < len(subject.answers):
+        yield "The other respondents' utilities served as this segment's prior."
+    yield "Intervals of utilities are 95% credible intervals."
+    if diagnostics.get("converged") == 0:
+        yield "The fit did not converge."
+
+
+def _features(subject: Subject, result: Result) -> Iterator[str]:
+    names = [] if subject.features is None else list(map(str, subject.features.columns))
+    names = [name for name in names if name != subject.rank]
+    features = counted(len(names), "feature")
+    if len(names) <= _MOST_FEATURES_NAMED:
+        features = joined(list(map(quoted, names)))
+    if subject.rank is not None and subject.features is not None:
+        equal = f", with {features} held equal" if names else ""
+        yield f"The ranking is of the levels of {quoted(subject.rank)}{equal}."
+    elif names:
+        yield f"An item's utility could depend on {features}."
+    if "context_sd" in result.diagnostics:
+        has_contexts = subject.features is None or any(item.context for item in subject.items)
+        sample = "contexts" if has_contexts else "each level's items"
+        yield f"The intervals allowed for the sample of {sample}."
+
+
+def _checks(reliability: Reliability, sides: LeftShare | None, times: TimeCheck) -> Iterator[str]:
+    if reliability.why_not is None:
+        yield (
+            f"Split-half reliability was {number(reliability.reliability)} (the mean correlation "
+            f"of plain Bradley–Terry scores over {reliability.splits} random splits of the "
+            f"{reliability.by}, r = {number(reliability.correlation)}, with the Spearman–Brown "
+            "correction)."
+        )
+    if sides is not None:
+        clustered = ", clustered by respondent" if sides.respondents > 1 else ""
+        yield (
+            f"The left item got {percent(sides.share, 1)} of the choices (95% confidence interval "
+            f"{percent(sides.low, 1)} to {percent(sides.high, 1)}{clustered})."
+        )
+    if not math.isnan(times.p_value):
+        yield (
+            "Within respondents, the rank correlation between a choice's time and its clarity, "
+            f"judged from choices alone, was {number(times.correlation)} (one-sided "
+            f"{p_value(times.p_value)})."
+        )
+
+
+def _named(method: Method | NamedMethod) -> str:
+    if isinstance(method, NamedMethod):
+        name, parameters = f"the method {method.name}", method.parameters
+    else:
+        name, parameters = f"the method {type(method).__name__}", parameters_of(method)
+    if type(method) is GSE:
+        name = "the generalized successive elimination of Li et al. (2024)"
+    settings = ", ".join(f"{key} = {value}" for key, value in parameters.items())
+    return f"{name}, with {settings}" if settings else name

@@ -1,0 +1,153 @@
+"""The tables and plots of each of the page's sections."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import comb, softmax
+
+from prefbandit import cet
+from prefbandit.cet import plots
+from prefbandit.errors import InvalidInput
+from prefbandit.report import figures
+from prefbandit.report.effects_plot import plot_effects
+from prefbandit.report.engagement import VERDICTS
+from prefbandit.report.findings import Findings
+from prefbandit.report.layout import Section
+from prefbandit.report.subject import Subject
+from prefbandit.report.verdicts import LEVEL, USEFUL_CORRELATION
+from prefbandit.space import label
+from prefbandit.study.result import Result
+
+_MIN_PAIR_ANSWERS = 5
+_PLOTTED_ITEMS = 20
+_RIVALS = 4
+
+
+def ranking(findings: Findings, result: Result) -> Section:
+    subject, change = findings.subject, findings.change
+    rates = result.rates.rename(columns={"low": "rate_low", "high": "rate_high"})
+    table = result.ranking.join(rates).assign(
+        label=result.ranking.index.map(subject.labels), rank=range(1, len(result.ranking) + 1)
+    )
+    other, entropies = None, {}
+    if change is not None:
+        names = {"": "engagement weighed", "unweighted_": "all count alike"}
+        entropies = {name: cet.entropy(softmax(change[f"{c}utility"])) for c, name in names.items()}
+        twin = "unweighted_" if subject.adaptive and subject.adaptive.weigh_engagement else ""
+        other = change[f"{twin}utility"].rename(names[twin])
+        if not subject.is_yes_no:  # The twin's mean takes in retired items, and the result's not.
+            other += table["utility"].mean() - other.mean()
+        table["other_rank"] = change[f"{twin}rank"]
+    contexts = {item.id: item.context for item in subject.items if item.context}
+    if "contexts" in result.diagnostics:
+        table, entropies = _by_context(table, _contexts(subject) | contexts), {}
+    return {
+        "rows": list(table.itertuples()),
+        "has": {str(name) for name in table if table[name].notna().any()},
+        "other": None if other is None else other.name,
+        "is_logits": subject.adaptive is not None,
+        "plotted": _PLOTTED_ITEMS,
+        "plot": figures.ranking(table.head(_PLOTTED_ITEMS), other),
+        "entropies": entropies,
+        "most_entropy": np.log(len(table)),
+        "ranges": [
+            (name, label(best), ", ".join(map(label, levels)) or f"{low} to {high}")
+            for name, best, low, high, levels in result.range_rows
+        ],
+    }
+
+
+def _contexts(subject: Subject) -> dict[str, str]:
+    """By item, from a table's own column of contexts."""
+    titles = [title for title in subject.covered if str(title).strip().lower() == "context"]
+    if not titles:
+        return {}
+    given = subject.covered[titles[0]].fillna("").astype(str).tolist()
+    return dict(zip([*subject.rows["left"], *subject.rows["right"]], given * 2, strict=True))
+
+
+def _by_context(table: pd.DataFrame, contexts: dict[str, str]) -> pd.DataFrame:
+    """Ranks mean something only within a context, so each context's items go together."""
+    table = table.drop(columns="other_rank", errors="ignore")
+    table["context"] = [contexts.get(item, "") for item in table.index]
+    table["rank"] = table.groupby("context").cumcount() + 1
+    return table.sort_values(["context", "rank"])
+
+
+def duels(subject: Subject, result: Result, asked: Iterable[tuple[str, str]]) -> list[Section]:
+    """Those asked for, and then the last winner against the items that follow it."""
+    pairs = list(asked)
+    if result.lead is not None and "contexts" not in result.diagnostics:
+        placed = [row.item for row in result.rate_rows if not np.isnan(row.rate)]
+        last, *rivals = placed[0 if subject.top == "all" else len(result.top) - 1 :] or [""]
+        pairs += [(last, rival) for rival in rivals[:_RIVALS]]
+    return [
+        {"first": first, "second": second, "found": result.compare(first, second)}
+        for first, second in dict.fromkeys(map(_pair, pairs))
+    ]
+
+
+def _pair(pair: Sequence[str]) -> tuple[str, str]:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise InvalidInput('compare must be a list of pairs of ids, such as [("tea", "coffee")]')
+    return pair[0], pair[1]
+
+
+def effects(result: Result, price: str | None, shares: Sequence[str]) -> Section:
+    def rows(table: pd.DataFrame | None) -> list[tuple[object, ...]]:
+        return [] if table is None else list(table.reset_index().itertuples(index=False))
+
+    return {
+        "rows": rows(result.effects),
+        "plot": bool(result.effect_rows) and plot_effects(result, plots.WIDTH),
+        "price": price,
+        "worth": rows(None if price is None else result.willingness_to_pay(price)),
+        "shares": rows(result.shares(shares) if len(shares) else None),
+    }
+
+
+def people(table: pd.DataFrame) -> Section:
+    judged = table[table["verdict"].isin(VERDICTS)]
+    return {
+        "rows": list(table.itertuples()),
+        "verdicts": {name: (judged["verdict"] == name).sum() for name in VERDICTS},
+        "plot": len(judged) > 1 and figures.engagement(judged),
+    }
+
+
+def times(findings: Findings) -> Section:
+    subject, result = findings.subject, findings.result
+    pairs, symmetry = cet.pair_table(subject.rows), cet.symmetry_test(subject.rows, LEVEL)
+    correlation = cet.time_correlation(pairs, _MIN_PAIR_ANSWERS)
+    asked = {*pairs.index.get_level_values("first"), *pairs.index.get_level_values("second")}
+    ranked = [] if result is None else [item for item in result.ranking.index if item in asked]
+    # Where few questions were asked twice, the bubbles would be of single answers.
+    has_bubbles = (pairs["answers"] > 1).mean() >= 0.25
+    sizes = symmetry[["first_answers", "second_answers"]].astype(int)
+    smallest_p_values = 2 / comb(sizes.sum(axis=1), sizes["first_answers"])
+    shown = ranked[: plots.MAX_BUBBLE_ITEMS] or None
+    return {
+        "check": findings.times,
+        "useful": USEFUL_CORRELATION,
+        "correlation": correlation,
+        "reading": _reading(correlation.r, correlation.p_value),
+        "min_answers": _MIN_PAIR_ANSWERS,
+        "plot": correlation.pairs >= 3 and plots.fraction_against_time(pairs, _MIN_PAIR_ANSWERS),
+        "bubbles": has_bubbles and plots.bubbles(pairs, shown, subject.labels),
+        "bubble_items": "best" if shown else "most asked",
+        "tested": len(symmetry),
+        "testable": (smallest_p_values * len(symmetry) < LEVEL).sum(),
+        "asymmetric": list(symmetry[symmetry["differs"]].reset_index().itertuples()),
+    }
+
+
+def _reading(r: float, p_value: float) -> str:
+    if p_value >= LEVEL:
+        return (
+            "There is no clear link between how evenly a question splits and how long it takes. "
+            "Few answers to each question, or tastes that differ, weaken this link."
+        )
+    if r > 0:
+        return "Questions that split evenly take longer."
+    return "Questions that split evenly are quicker, which hard decisions would not be."

@@ -1,0 +1,51 @@
+"""Whether people favour the left or the right."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from prefbandit.study.answers import answer_table
+from prefbandit.study.rows import checked_rows
+
+
+class LeftShare(NamedTuple):
+    share: float
+    low: float
+    high: float
+    """The ends of the share's 95% interval."""
+    choices: int
+    respondents: int
+
+
+def left_share(answers: pd.DataFrame) -> LeftShare | None:
+    """The share of choices between two items that went to the left. None without any.
+
+    One person's habit shows in all of their answers, so respondents are clusters. The interval is
+    Korn and Graubard's: Clopper and Pearson's at the effective number of choices, which comes
+    here from the jackknife over respondents.
+
+    Args:
+        answers: The table that `pb.fit` takes.
+    """
+    rows = answer_table(checked_rows(answers))
+    rows = rows[~rows["excluded"] & rows["choice"].isin(["left", "right"])]
+    if rows.empty:
+        return None
+    own = (rows["choice"] == "left").groupby(rows["respondent"]).agg(["sum", "size"])
+    lefts, counts = own.to_numpy(float).T
+    choices, people = len(rows), len(own)
+    share, effective = lefts.sum() / choices, float(choices)
+    if people > 1:
+        without_each = (lefts.sum() - lefts) / (choices - counts)
+        if (variance := (people - 1) * without_each.var()) > 0:
+            effective = share * (1 - share) / variance
+        elif share in (0, 1):
+            effective = people  # Nobody ever changed sides, so each person is one observation.
+        few_clusters = (stats.t.ppf(0.975, choices - 1) / stats.t.ppf(0.975, people - 1)) ** 2
+        effective = min(effective, choices) * few_clusters
+    left, right = share * effective, (1 - share) * effective
+    low = np.nan_to_num(stats.beta.ppf(0.025, left, right + 1), nan=0.0)
+    high = np.nan_to_num(stats.beta.ppf(0.975, left + 1, right), nan=1.0)
+    return LeftShare(float(share), float(low), float(high), choices, people)

@@ -1,0 +1,148 @@
+"""What a report is about: some answers, their result, and the settings that gave it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from prefbandit.adaptive import Adaptive
+from prefbandit.cet.table import choice_table
+from prefbandit.method import Method
+from prefbandit.random_queries import RandomQueries
+from prefbandit.registry import NamedMethod
+from prefbandit.report.wording import Labels
+from prefbandit.settings import Ending, Limits, Top
+from prefbandit.space import Space
+from prefbandit.study import levels
+from prefbandit.study.answers import answer_table
+from prefbandit.study.fitting import fit
+from prefbandit.study.items import Item
+from prefbandit.study.result import Result
+from prefbandit.study.rows import checked_rows
+from prefbandit.study.traits import Traits
+
+
+class StudyFacts(NamedTuple):
+    """What a study knows, and a table of answers does not."""
+
+    ended: Ending | None
+    limits: Limits
+    retired: tuple[str, ...]
+    space: Space | None
+    has_changed_items: bool
+    own_results: dict[str, Result] | None
+    """In a personal study, those of its first respondents."""
+
+
+class Counts(NamedTuple):
+    answers: int
+    respondents: int
+    choices: int
+    ties: int
+    skips: int
+    """These five are without the excluded answers."""
+    excluded: int
+    timed: int
+    untimed: int
+    interrupted: int
+    """These three divide the choices."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The fields up to `segment` are as for `pb.fit`."""
+
+    answers: pd.DataFrame
+    features: pd.DataFrame | None
+    items: Sequence[Item]
+    top: Top
+    rank: str | None
+    panel: bool
+    method: Method | NamedMethod
+    segment: Traits | None
+    result: Result | None
+    """None for a personal study whose method has no result for everyone."""
+    study: StudyFacts | None = None
+
+    @cached_property
+    def covered(self) -> pd.DataFrame:
+        """The rows of `answers` that the result is about: everyone's, or a segment's."""
+        if self.segment is None or self.result is None:
+            return self.answers
+        names = answer_table(checked_rows(self.answers))["respondent"]
+        return self.answers[names.isin(self.result.respondents.index).to_numpy()]
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """`covered`, checked."""
+        return answer_table(checked_rows(self.covered))
+
+    @cached_property
+    def counts(self) -> Counts:
+        counted, choices = self.rows[~self.rows["excluded"]], choice_table(self.rows)
+        timed = int(choices["seconds"].count())
+        untimed = int((~(self.rows.loc[choices.index, "seconds"] > 0)).sum())
+        return Counts(
+            answers=len(counted),
+            respondents=counted["respondent"].nunique(),
+            choices=len(choices),
+            ties=int((counted["choice"] == "tie").sum()),
+            skips=int((counted["choice"] == "skip").sum()),
+            excluded=len(self.rows) - len(counted),
+            timed=timed,
+            untimed=untimed,
+            interrupted=len(choices) - timed - untimed,
+        )
+
+    @cached_property
+    def labels(self) -> Labels:
+        if self.features is None or self.rank not in self.features:
+            return Labels(self.items)
+        return Labels(self.items, set(map(levels.name_of, self.features[self.rank])))
+
+    @property
+    def adaptive(self) -> Adaptive | None:
+        """The estimator, if it is the default one. A subclass may do anything, so it is not."""
+        if type(self.method) is RandomQueries:
+            return Adaptive(self.method.use_times, self.method.weigh_engagement)
+        return self.method if type(self.method) is Adaptive else None
+
+    @property
+    def is_yes_no(self) -> bool:
+        return bool(self.rows["right"].isna().any())
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether the items are those met in a space that is too large to list."""
+        return bool(self.study and self.study.space and not self.study.space.is_listed)
+
+    @property
+    def can_be_refitted(self) -> bool:
+        """Whether `refit` would give the result again under the same method."""
+        is_changed = self.study is not None and self.study.has_changed_items
+        return self.adaptive is not None and not self.is_searched and not is_changed
+
+    def refit(self, method: Adaptive) -> Result:
+        """The same answers' fit under other settings. It ranks retired items too."""
+        return fit(
+            self.answers,
+            self.features,
+            items=self.items,
+            rank=self.rank,
+            panel=self.panel,
+            segment=self.segment,
+            method=method,
+        )
+
+    def choices_only(self) -> Result:
+        """A fit without times, of whatever the answers name: items, or ranked levels."""
+        names = set() if self.features is None else set(map(levels.name_of, self.features.index))
+        return fit(
+            self.covered,
+            self.features,
+            items=self.items,
+            rank=None if self.rows["left"].isin(names).all() else self.rank,
+            method=Adaptive(use_times=False),
+        )

@@ -1,0 +1,85 @@
+"""Numbers and names, as the report writes them."""
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+
+from prefbandit.study.items import Item
+
+_LABEL_LENGTH = 200
+_QUOTED_LENGTH = 80
+_NAMED = 5
+
+
+class Labels:
+    """What people saw of each item: its text, or else its id."""
+
+    def __init__(self, items: Iterable[Item] = (), levels: Container[str] = ()) -> None:
+        """A ranked level keeps its name, even if an item has that for its id."""
+        texts = {
+            item.id: _cut(item.text, _LABEL_LENGTH)
+            for item in items
+            if item.text and item.text != item.id and item.id not in levels
+        }
+        uses = Counter(texts.values())
+        self._texts = {i: text if uses[text] == 1 else f"{i}: {text}" for i, text in texts.items()}
+
+    def __call__(self, item: str) -> str:
+        return self._texts.get(item, item)
+
+    def quoted(self, *items: str) -> str:
+        """For a sentence. Past five, the rest are counted."""
+        more = len(items) - _NAMED
+        named = [quoted(self(item)) for item in (items[:_NAMED] if more > 1 else items)]
+        return joined([*named, f"{more:,} more"] if more > 1 else named)
+
+    def glossed(self, note: str) -> str:
+        """A result's note, word for word, and then the text of each id that it names."""
+        named = [f"{i!r} is {self.quoted(i)}" for i in self._texts if repr(i) in note]
+        return f"{note} (Here {joined(named)}.)" if named else note
+
+
+def quoted(text: str) -> str:
+    text = _cut(text, _QUOTED_LENGTH)
+    # Without isolation, right-to-left names would change places with their neighbours.
+    if any(unicodedata.bidirectional(c) in ("R", "AL", "RLO", "RLE") for c in text):
+        text = f"\N{FIRST STRONG ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
+    return f"“{text}”"
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float, digits: int = 2) -> str:
+    return f"{value:z,.{digits}f}".replace("-", "−") if math.isfinite(value) else ""
+
+
+def effect(value: float) -> str:
+    """That of one gram or one cent may be too small for two decimals."""
+    return f"{value:.2g}".replace("-", "−") if 1e-12 < abs(value) < 0.1 else number(value)
+
+
+def percent(share: float, digits: int = 0) -> str:
+    return "" if math.isnan(share) else f"{share:.{digits}%}"
+
+
+def chance(probability: float) -> str:
+    """Never 0% or 100%, since an estimate is no certainty. The results page rounds alike."""
+    if probability < 0.005:
+        return "under 1%"
+    return "over 99%" if probability > 0.99 else percent(probability)
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _cut(text: str, length: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"

@@ -1,0 +1,121 @@
+"""The options that `fit` and `report` share: all of `fit`'s."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+import prefbandit as pb
+from prefbandit import files
+from prefbandit.files.export import csv_text
+from prefbandit.settings import Top
+from prefbandit_cli.answer_options import AnswerOptions, answer_options
+from prefbandit_cli.effect_options import EffectOptions, effect_options
+from prefbandit_cli.output import say
+from prefbandit_cli.rank_options import RankOptions, rank_options
+from prefbandit_cli.results import check_plot_path, top_option
+from prefbandit_cli.segment_option import segment_option
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    as_json: bool
+    plot: Path | None
+    individual: Path | None
+    top: Top
+    compare: tuple[str, str] | None
+    choices_only: bool
+    unweighted: bool
+    ranking: RankOptions
+    segment: dict[str, str]
+    effects: EffectOptions
+    reading: AnswerOptions
+
+    def __post_init__(self) -> None:
+        check_plot_path("--plot", self.plot)
+        if self.individual is not None and self.individual.suffix.lower() != ".csv":
+            raise pb.InvalidInput("--individual must end in .csv")
+        tables = self.reading.item_files
+        if tables.features is None and tables.categories is not None:
+            raise pb.InvalidInput("--categories is about a table of features; give --features too")
+        if tables.features is None and self.reading.items is None and tables.id_column is not None:
+            raise pb.InvalidInput("--id-column is about --features or --items; give one of those")
+
+    def inputs(self, paths: tuple[str, ...]) -> list[Path]:
+        """Every file that is read."""
+        tables = (self.reading.items, self.reading.item_files.features)
+        return [*map(Path, paths), *filter(None, tables)]
+
+    def read(self, paths: tuple[str, ...]) -> tuple[files.Recorded, dict[str, Any]]:
+        """The answers, and the other arguments of `pb.fit`."""
+        if self.individual and self.individual.resolve() in map(Path.resolve, self.inputs(paths)):
+            raise pb.InvalidInput("--individual names the file of answers; give another name")
+        layout = replace(self.reading.layout, traits=(*self.reading.layout.traits, *self.segment))
+        found = replace(self.reading, layout=layout).read(paths)
+        features, rank = self.ranking.applied(found.items or (), found.features)
+        return found, {
+            "features": features,
+            "items": found.items,
+            "top": self.top,
+            "rank": rank,
+            "panel": self.ranking.panel,
+            "segment": self.segment or None,
+            "method": pb.Adaptive(not self.choices_only, not self.unweighted),
+        }
+
+    def save_plots(self, result: pb.Result) -> None:
+        self.effects.save_plot(result)
+        if self.plot is not None:
+            from prefbandit_cli.ranking_plot import save_ranking_plot
+
+            save_ranking_plot(result, self.plot)
+            say(f"wrote {self.plot}")
+
+    def save_individual(self, found: files.Recorded, arguments: dict[str, Any]) -> None:
+        """From what `read` gave."""
+        if self.individual is not None:
+            taken = {name: arguments[name] for name in ("features", "items", "rank", "method")}
+            scores = pb.individual_scores(found.answers, **taken).reset_index()
+            rows = scores.round(4).itertuples(index=False)
+            self.individual.write_bytes(csv_text(list(scores.columns), rows).encode())
+            say(f"wrote {self.individual}")
+
+
+_DECORATORS = (
+    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+    click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Also draw the ranking in this .png, .svg or .pdf file.",
+    ),
+    click.option(
+        "--individual",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        help="Also write each respondent's own scores to this .csv file.",
+    ),
+    top_option,
+    click.option("--compare", nargs=2, metavar="A B", help="Say how item A stands against B."),
+    click.option("--choices-only", is_flag=True, help="Leave the times out of the estimate."),
+    click.option("--unweighted", is_flag=True, help="Don't weigh respondents by their engagement."),
+    rank_options,
+    segment_option,
+    effect_options,
+    answer_options,
+)
+
+
+def fit_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options, and passes the command `options=FitOptions(...)`."""
+
+    @wraps(function)
+    def run(**values: Any) -> Any:
+        own = {name: values.pop(name) for name in FitOptions.__dataclass_fields__}
+        return function(**values, options=FitOptions(**own))
+
+    decorated: Callable[..., Any] = run
+    for decorate in reversed(_DECORATORS):
+        decorated = decorate(decorated)
+    return decorated

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import prefbandit as pb
+from prefbandit import report
+from support.reports import crowd
+
+
+def test_a_leader_that_stays_is_said_to_stay():
+    verdict = report.analyse(crowd(4, 3, 12)).verdicts["weighing"]
+    assert (verdict.kind, verdict.headline) == ("same_winners", "The leader stays the same.")
+
+
+def test_a_runner_up_with_a_higher_chance_is_explained():
+    rows = [(a, b, side) for a, b in ("ab", "bc", "ca") for side in ("left", "right")] * 40
+    rows += [("a", "b", "left"), ("new", "a", "tie"), ("new", "b", "tie")]
+    answers = pd.DataFrame(rows, columns=["left", "right", "choice"])
+    weak = pd.DataFrame({"left": "a", "right": ["y", "z"] * 10, "choice": "left"})
+    answers = pd.concat([answers, weak], ignore_index=True).sample(frac=1, random_state=0)
+    findings = report.analyse(answers.assign(respondent=np.arange(len(answers)) % 40))
+    assert findings.result.best != findings.result.ranking["p_best"].idxmax() == "new"
+    assert "“new” ranks lower, yet has a higher chance" in findings.verdicts["result"].detail
+    assert "less certain" in findings.verdicts["result"].detail
+
+
+@pytest.mark.parametrize("choice", [{}, {"choice": "left"}], ids=["at random", "always left"])
+def test_a_blind_crowd_is_told_so(choice):
+    findings = report.analyse(crowd(0, 8, 40).assign(**choice))
+    verdicts = findings.verdicts
+    assert not findings.respondents["verdict"].str.contains("engaged").any()
+    assert verdicts["engagement"].kind == "all_blind"
+    assert "Don't rely on the ranking" in verdicts["engagement"].detail
+    assert "may mean nothing" in verdicts["result"].detail
+
+
+def test_opposed_tastes_and_winners_put_first_are_not_taken_for_blind():
+    answers = crowd(6, 0, 30).drop(columns="seconds")
+    swapped = answers.rename(columns={"left": "right", "right": "left"})
+    opposed = answers.where(answers["respondent"] < "honest3", swapped)
+    winners_first = answers.where(answers["choice"] == "left", swapped).assign(choice="left")
+    assert report.analyse(opposed).verdicts["engagement"].kind == "none_blind"
+    verdicts = report.analyse(winners_first).verdicts
+    assert (verdicts["engagement"].kind, verdicts["sides"].kind) == ("none_blind", "unknown")
+
+
+def test_a_lean_is_named():
+    answers = crowd(8, 0, 30)
+    answers.loc[::3, "choice"] = "right"
+    findings = report.analyse(answers.drop(columns="seconds"))
+    assert findings.verdicts["sides"].kind == "right"
+    assert f"left item got {(answers['choice'] == 'left').mean():.1%}" in findings.methods
+
+
+def test_the_methods_follow_the_options():
+    answers = crowd(4, 1, 20)
+    usual = report.analyse(answers)
+    assert "100 answers about 6 items from 5 respondents (20 each)" in usual.methods
+    assert f"median response time was {answers['seconds'].median():.1f} s" in usual.methods
+    assert f"reliability was {usual.reliability.reliability:.2f}" in usual.methods
+    method = pb.Adaptive(use_times=False, weigh_engagement=False)
+    other = report.analyse(answers, method=method, panel=True)
+    pd.testing.assert_frame_equal(
+        other.result.ranking, pb.fit(answers, method=method, panel=True).ranking
+    )
+    for of_usual, of_other in [
+        ("and their response times", "of the choices alone"),
+        ("Answers were weighed", "Answers were not weighed"),
+        ("the population that they came from", "as a fixed panel"),
+        ("splits of the respondents", "splits of the answers"),
+    ]:
+        assert (of_usual in usual.methods, of_other in usual.methods) == (True, False)
+        assert (of_usual in other.methods, of_other in other.methods) == (False, True)
+    assert "count in full here" in other.verdicts["engagement"].detail
