@@ -216,8 +216,8 @@ def on_chance(p: float, choices: int, items: int) -> Verdict:
         "The choices don't clearly follow the items, by a shared taste or by each person's own "
         f"({p_value(p)}), so the engagement scores vouch for nobody."
     )
-    if choices < max(_AMPLE_CHOICES, _AMPLE_CHOICES_PER_ITEM * items):
-        return Verdict("unknown", "There are too few answers to tell.", found)
+    if p <= LEVEL or choices < max(_AMPLE_CHOICES, _AMPLE_CHOICES_PER_ITEM * items):
+        return Verdict("unknown", "These answers are too few, or too faint, to tell.", found)
     return Verdict(
         "all_blind",
         "Everyone may have answered without looking.",

@@ -71,6 +71,9 @@ STUDIES = {
     "the method MostWins, with start_at = 1.0": (
         lambda: answered(pb.Study(DRINKS, method=MostWins(), max_answers=20))
     ),
+    "chosen by the method DoubleThompson": (
+        lambda: answered(pb.Study(DRINKS, method="double-thompson", max_answers=20))
+    ),
     "came from a space of": lambda: answered(pb.Study(SPACE), 1, 8),
     "the levels of “model”, with “length” held equal": leaderboard,
 }
