@@ -1,1 +1,5 @@
-"""Offline benchmarks: a seeded, resumable task runner, and the suites that run on it."""
+"""The benchmarks behind `prefbandit bench`. `compare` runs a comparison of methods from Python."""
+
+from prefbandit_bench.comparison import Comparison, compare
+
+__all__ = ["Comparison", "compare"]

@@ -1,9 +1,9 @@
-"""What a survey does without a method: ask at random, and fit afterwards."""
+"""A survey that asks at random, whose table of answers any method can then fit."""
 
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit import Adaptive
+from prefbandit import Method
 from prefbandit.settings import Choice
 from prefbandit.simulation import Problem
 from prefbandit.study.answers import Answer, answer_table
@@ -15,7 +15,7 @@ from prefbandit.study.values import Query
 class RandomSurvey:
     """Stands in for a `Study` that never ends."""
 
-    def __init__(self, problem: Problem, rng: Generator, method: Adaptive | None = None) -> None:
+    def __init__(self, problem: Problem, rng: Generator, method: Method | None = None) -> None:
         self._items, self._features, self._form = problem.items, problem.features, problem.form
         self._rng, self._method = rng, method
         self._answers: list[Answer] = []

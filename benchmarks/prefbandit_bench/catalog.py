@@ -10,7 +10,6 @@ from numpy.random import Generator
 
 from prefbandit import GSE, Adaptive, checks, simulation
 from prefbandit.errors import InvalidInput
-from prefbandit.method import Method
 from prefbandit.simulation import Problem
 from prefbandit_bench.tasks import Row
 
@@ -27,6 +26,8 @@ class Subject:
     source: Source
     changes: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the problem to replace."""
+    is_ours: bool = True
+    """False if a user's code draws the problem, which may change unnoticed."""
 
     def draw(self, rng: Generator) -> Problem:
         problem = self.source if isinstance(self.source, Problem) else self.source(rng)
@@ -99,8 +100,6 @@ ADAPTIVE = {
     "adaptive": Adaptive(),
     "choices-only": Adaptive(use_times=False),
 }
-RANDOM = "random"
-"""Queries drawn uniformly, and `fit` on their answers."""
 
 _GSE_VARIANTS: dict[str, dict[str, Any]] = {
     "gse-ratio": {"estimator": "ratio"},
@@ -109,18 +108,25 @@ _GSE_VARIANTS: dict[str, dict[str, Any]] = {
     "gse-weak": {"estimator": "logistic", "design": "weak_preference"},
     "gse-wagenmakers": {"estimator": "wagenmakers"},
     "gse-chiong": {"estimator": "chiong"},
+    "gse-orthogonal": {"estimator": "orthogonal"},
 }
 GSE_METHODS = tuple(_GSE_VARIANTS)
-UNPLANNED = (*ADAPTIVE, RANDOM)
+UNPLANNED = (*ADAPTIVE, "random")
 METHODS = (*UNPLANNED, *GSE_METHODS)
+VARIANTS = {
+    "choices-only": ("adaptive", {"use_times": False}),
+    **{name: ("gse", settings) for name, settings in _GSE_VARIANTS.items()},
+}
+"""Names that only benchmarks know, each for a registered method with other parameters."""
 
 # What Li et al. tuned for each data set: η in the order of the variants, and the buffer.
-_PAPER_ETAS = {"clithero": (6, 6, 9, 9, 9, 5), "krajbich": (4, 4, 4, 2, 5, 5)}
+# The orthogonal estimator came later, and gets the ratio's.
+_PAPER_ETAS = {"clithero": (6, 6, 9, 9, 9, 5, 6), "krajbich": (4, 4, 4, 2, 5, 5, 4)}
 _PAPER_BUFFERS = {"foodrisk": 20.0, "clithero": 10.0, "krajbich": 20.0}
 _PAPER_OWN_BUFFERS = {("foodrisk", 15): 50.0, ("foodrisk", 18): 30.0}
 
 
-def paper_gse(name: str, subject: Subject, problem: Problem) -> Method:
+def paper_gse(name: str, subject: Subject, problem: Problem) -> GSE:
     """GSE as Li et al. ran it, which includes telling it the person's non-decision time."""
     family = subject.family
     etas = _PAPER_ETAS.get(family)

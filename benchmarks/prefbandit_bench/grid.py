@@ -1,49 +1,70 @@
 """Problems × methods × budgets: how often each method names the wrong item."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
 
 import pandas as pd
 
-from prefbandit import Limits, Result, Study, checks
+from prefbandit import Adaptive, DoubleThompson, Limits, MethodFailed, RandomQueries, Result
 from prefbandit.simulation import Interview, Person, Problem
-from prefbandit_bench import catalog
-from prefbandit_bench.baselines import RandomSurvey
 from prefbandit_bench.catalog import Subject
+from prefbandit_bench.entrants import Entrant, Given, entrants
+from prefbandit_bench.pairing import PairedPerson
 from prefbandit_bench.summary import summarize
 from prefbandit_bench.tasks import Row, Task, seeded, study_seed
+
+_ANYTIME = (Adaptive, RandomQueries, DoubleThompson)
+"""Their queries are known not to depend on the budget, so one run passes through every budget."""
 
 
 def grid_tasks(
     subjects: Sequence[Subject],
-    methods: Sequence[str],
+    methods: Sequence[Given],
     budgets: Sequence[float],
     *,
     runs: int,
     seed: int = 0,
     respondent: str = "diffusion",
+    same_answers: bool = False,
 ) -> list[Task]:
-    """`runs` for each subject. Within a run, every method meets the same problem and person."""
-    for method in methods:
-        checks.check_option("method", method, catalog.METHODS)
+    """`runs` for each subject. Within a run, every method meets the same problem and person.
+
+    With `same_answers`, that person also gives each method the same answers to the same question.
+    """
     for budget in budgets:
         Limits(budget_seconds=budget)
     rising = tuple(sorted(set(map(float, budgets))))
+    run_one = partial(_run, rising, same_answers)
+    return subject_tasks(run_one, subjects, methods, respondent, runs=runs, seed=seed)
+
+
+def subject_tasks(
+    run_one: Callable[[Subject, Entrant, str, int, int], Iterable[Row]],
+    subjects: Sequence[Subject],
+    methods: Sequence[Given],
+    respondent: str,
+    *,
+    runs: int,
+    seed: int,
+) -> list[Task]:
+    """A task for each subject, method and run, which calls `run_one` with those."""
+    ours = [(entrant, entrant.is_ours) for entrant in entrants(methods)]
     return [
         Task(
-            partial(_run, subject, method, rising, respondent, seed, run),
-            {**subject.labels(respondent, method), "run": run},
+            partial(run_one, subject, entrant, respondent, seed, run),
+            {**subject.labels(respondent, entrant.label), "run": run},
+            resumable=is_ours and subject.is_ours,
         )
-        for subject, method, run in product(subjects, dict.fromkeys(methods), range(1, runs + 1))
+        for subject, (entrant, is_ours), run in product(subjects, ours, range(1, runs + 1))
     ]
 
 
-def summarize_grid(runs: pd.DataFrame) -> pd.DataFrame:
+def summarize_grid(runs: pd.DataFrame, cluster: str | None = None) -> pd.DataFrame:
     """Error by problem, respondent, method and budget, and the mean confidence beside it."""
     by = ["problem", "respondent", "method", "budget"]
-    summary = summarize(runs, by, ["error", "confidence", "overconfidence", "answers"])
+    summary = summarize(runs, by, ["error", "confidence", "overconfidence", "answers"], cluster)
     return summary.drop(columns=["confidence_se", "answers_se"])
 
 
@@ -59,15 +80,6 @@ def set_up(subject: Subject, respondent: str, seed: int, run: int) -> tuple[Prob
     return problem, Person.of(problem, rng, respondent), study_seed(rng)
 
 
-def unplanned_study(
-    method: str, problem: Problem, budget: float, seed: int
-) -> Study | RandomSurvey:
-    """A study under any method but GSE."""
-    if method == catalog.RANDOM:
-        return RandomSurvey(problem, seeded(seed))
-    return problem.study(method=catalog.ADAPTIVE[method], budget_seconds=budget, seed=seed)
-
-
 def score(problem: Problem, result: Result) -> Row:
     right = problem.is_best(result.best)
     return {
@@ -80,21 +92,26 @@ def score(problem: Problem, result: Result) -> Row:
 
 
 def _run(
-    subject: Subject, method: str, budgets: Sequence[float], respondent: str, seed: int, run: int
+    budgets: Sequence[float],
+    same_answers: bool,
+    subject: Subject,
+    entrant: Entrant,
+    respondent: str,
+    seed: int,
+    run: int,
 ) -> Iterator[Row]:
-    if method in catalog.GSE_METHODS:
-        # GSE plans for its budget, and its buffer is its own guard against crossing it.
-        for budget in budgets:
-            problem, person, own_seed = set_up(subject, respondent, seed, run)
-            gse = catalog.paper_gse(method, subject, problem)
-            planned = problem.study(method=gse, budget_seconds=budget, seed=own_seed)
-            Interview(planned, person).run()
-            yield {"budget": budget, **score(problem, planned.result())}
-        return
-    problem, person, own_seed = set_up(subject, respondent, seed, run)
-    study = unplanned_study(method, problem, budgets[-1], own_seed)
-    # These queries don't depend on the budget, so one run passes through every budget.
-    interview = Interview(study, person)
-    for budget in budgets:
-        interview.run(budget)
-        yield {"budget": budget, **score(problem, study.result())}
+    is_anytime, is_gse = type(entrant.method()) in _ANYTIME, entrant.is_gse
+    for stages in [budgets] if is_anytime else [[budget] for budget in budgets]:
+        problem, person, own_seed = set_up(subject, respondent, seed, run)
+        where = f"in run {run} of person {subject.number} on {subject.family}, at {stages[-1]:g} s"
+        with entrant.blamed(f"({where})"):
+            method = entrant.method_for(subject, problem)
+            study = problem.study(method=method, budget_seconds=stages[-1], seed=own_seed)
+            interview = Interview(study, PairedPerson(person) if same_answers else person)
+            for budget in stages:
+                # GSE plans for its budget, and its buffer is its own guard against crossing it.
+                interview.run(math.inf if is_gse else budget)
+                early = not is_gse and interview.seconds < budget and bool(study.status().ended)
+                if early and not interview.answers:
+                    raise MethodFailed("it ended the study without asking anything")
+                yield {"budget": budget, **score(problem, study.result()), "stopped_early": early}

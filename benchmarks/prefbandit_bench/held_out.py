@@ -1,6 +1,6 @@
 """Fit some of real people's answers, and predict the choices in others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from prefbandit_bench import recorded
-from prefbandit_bench.predictors import BASELINE, PEERS, PREDICTORS
+from prefbandit_bench.predictors import BASELINE, PEERS, Predictor, predictors
 from prefbandit_bench.summary import summarize
 from prefbandit_bench.tasks import Row, Task, seeded
 
@@ -77,8 +77,9 @@ SPLITS: dict[str, Callable[[Path, int | None, int, int], Iterator[Split]]] = {
 def held_out_tasks(
     row: str, data: Path, methods: Sequence[str], *, people: int | None, runs: int, seed: int
 ) -> list[Task]:
+    named, are_ours = predictors(methods)
     return [
-        Task(partial(_run, split, methods), {"answers": row, "unit": split.unit})
+        Task(partial(_run, split, named), {"answers": row, "unit": split.unit}, are_ours)
         for split in SPLITS[row](data, people, runs, seed)
     ]
 
@@ -98,13 +99,13 @@ def accuracy(scores: "pd.Series[float]", answers: pd.DataFrame) -> float:
     return float(np.where(np.abs(lead) < 1e-9, 0.5, lead > 0).mean())
 
 
-def _run(split: Split, methods: Sequence[str]) -> Iterator[Row]:
+def _run(split: Split, named: Mapping[str, Predictor]) -> Iterator[Row]:
     shown = pd.concat([split.fitted, split.held_out])
     items = sorted({*shown["left"], *shown["right"].dropna()})
     right = {}
-    for method in dict.fromkeys([BASELINE, *methods]):
+    for method, predict in named.items():
         if split.features is None or method not in PEERS:
-            scores = PREDICTORS[method](split.fitted, items, split.features)
+            scores = predict(split.fitted, items, split.features)
             right[method] = accuracy(pd.Series(scores, index=items), split.held_out)
     for method, share in right.items():
         gain = None if method == BASELINE else 100 * (share - right[BASELINE])

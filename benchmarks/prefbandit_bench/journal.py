@@ -27,7 +27,7 @@ class Journal:
     def __init__(self, folder: Path, tasks: Sequence[Task]) -> None:
         key = hashlib.sha256(f"{source_digest()} {_versions()}".encode())
         for task in tasks:
-            key.update(pickle.dumps(task.call))
+            key.update(pickle.dumps(task.call if task.resumable else None))
         for source in sorted({_source_file(task) for task in tasks}):
             with suppress(OSError):
                 key.update(Path(source).read_bytes())

@@ -1,6 +1,6 @@
 """Ways to turn recorded answers into a score for each item: ours, a baseline, and two peers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 
@@ -13,6 +13,7 @@ from prefbandit.arrays import Floats
 from prefbandit.errors import NotConverged
 from prefbandit.study.fitting import fit
 from prefbandit_bench import catalog
+from prefbandit_bench.entrants import Entrant, entrants
 from prefbandit_bench.recorded import winners_and_losers
 
 Predictor = Callable[[pd.DataFrame, list[str], pd.DataFrame | None], Floats]
@@ -47,10 +48,11 @@ def bradley_terry(answers: pd.DataFrame, items: list[str], features: pd.DataFram
     return basis @ found.x
 
 
-def _prefbandit(
-    method: str, answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None
+def _fitted(
+    entrant: Entrant, answers: pd.DataFrame, items: list[str], features: pd.DataFrame | None
 ) -> Floats:
-    result = fit(answers, features, items=items, method=catalog.ADAPTIVE[method])
+    with entrant.blamed():
+        result = fit(answers, features, items=items, method=entrant.method())
     return result.ranking["utility"].loc[items].to_numpy(dtype=float)
 
 
@@ -83,9 +85,14 @@ def _numbered_duels(answers: pd.DataFrame, items: list[str]) -> tuple[list[int],
     return [numbers[item] for item in winners], [numbers[item] for item in losers]
 
 
-PREDICTORS: dict[str, Predictor] = {
-    BASELINE: bradley_terry,
-    **{name: partial(_prefbandit, name) for name in catalog.ADAPTIVE},
-    "choix": _choix,
-    "evalica": _evalica,
-}
+OTHERS: dict[str, Predictor] = {BASELINE: bradley_terry, "choix": _choix, "evalica": _evalica}
+"""Those that are no `pb.Method`."""
+USUAL = (BASELINE, *catalog.ADAPTIVE, *PEERS)
+
+
+def predictors(methods: Sequence[str]) -> tuple[dict[str, Predictor], bool]:
+    """The baseline and these by name, and whether all of them are prefbandit's or its peers'."""
+    own = entrants(name for name in methods if name not in OTHERS)
+    found = OTHERS | {entrant.label: partial(_fitted, entrant) for entrant in own}
+    named = {name: found[name] for name in [BASELINE, *methods]}
+    return named, all(entrant.is_ours for entrant in own)

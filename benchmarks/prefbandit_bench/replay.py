@@ -15,7 +15,7 @@ from prefbandit.simulation import Interview, Problem
 from prefbandit.simulation.problems import numbered_items
 from prefbandit.study.values import Query
 from prefbandit_bench import recorded
-from prefbandit_bench.grid import unplanned_study
+from prefbandit_bench.entrants import Entrant, entrants
 from prefbandit_bench.tasks import Row, Task, seeded, study_seed
 
 
@@ -39,16 +39,19 @@ def replay_tasks(
     return [
         Task(
             partial(_run, *tables, method, budget, seed, number, run),
-            {"method": method, "person": number, "run": run},
+            {"method": method.label, "person": number, "run": run},
+            resumable=method.is_ours,
         )
-        for (number, tables), method, run in product(participants, methods, range(1, runs + 1))
+        for (number, tables), method, run in product(
+            participants, entrants(methods), range(1, runs + 1)
+        )
     ]
 
 
 def _run(
     yes_no: pd.DataFrame,
     pairs: pd.DataFrame,
-    method: str,
+    method: Entrant,
     budget: float,
     seed: int,
     number: int,
@@ -62,7 +65,10 @@ def _run(
         own = yes_no[yes_no["left"] == snack]
         answers[item] = list(zip(own["choice"], own["seconds"], strict=True))
         shares[item] = wins[snack] / (wins[snack] + losses[snack])
-    study = unplanned_study(method, Problem(shares, form="yes_no"), budget, study_seed(rng))
-    Interview(study, _Recording(answers, rng)).run(budget)
-    result = study.result()
+    with method.blamed(f"(in run {run} of person {number})"):
+        study = Problem(shares, form="yes_no").study(
+            method=method.method(), budget_seconds=budget, seed=study_seed(rng)
+        )
+        Interview(study, _Recording(answers, rng)).run(budget)
+        result = study.result()
     yield {"duels_won": shares[result.best], "answers": result.answers}

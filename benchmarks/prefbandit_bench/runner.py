@@ -1,6 +1,7 @@
 """Runs tasks on any number of workers, to the same table."""
 
-from collections.abc import Callable, Generator, Sequence
+import pickle
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from prefbandit.errors import Unavailable
+from prefbandit.errors import InvalidInput, Unavailable
 from prefbandit_bench import workers
 from prefbandit_bench.journal import Journal, plain_rows, source_digest
 from prefbandit_bench.tasks import Row, Task
@@ -39,7 +40,7 @@ class TaskRunner:
         with closing(self._execute(waiting)) as results:
             for number, rows in results:
                 finished[number] = rows
-                if journal:
+                if journal and tasks[number].resumable:
                     journal.add(number, rows)
                 self.progress(len(finished), len(tasks))
         return pd.DataFrame(
@@ -58,6 +59,7 @@ class TaskRunner:
                 for number, task in tasks.items():
                     yield number, _run(task)
             return
+        _check_portable(tasks.values())
         digest = None if self.scheduler is None else source_digest()
         pool = (
             workers.local_pool(jobs)
@@ -71,8 +73,19 @@ class TaskRunner:
                     yield futures[future], future.result()
             except BrokenExecutor:
                 raise Unavailable(
-                    "a worker died, perhaps for lack of memory; run it again with fewer jobs"
+                    "a worker died, perhaps for lack of memory; run it again with fewer jobs. "
+                    "With one job, a crash in your own code shows its cause"
                 ) from None
+
+
+def _check_portable(tasks: Iterable[Task]) -> None:
+    try:
+        pickle.dumps([task for task in tasks if not task.resumable])
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise InvalidInput(
+            f"jobs: your code can't be sent to another process ({error}); define it at the top "
+            "level of a module, or use one job"
+        ) from None
 
 
 def _run(task: Task, digest: str | None = None) -> list[Row]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import product
 
 import pandas as pd
 
 from prefbandit import Result
 from prefbandit.simulation import Interview, Problem
-from prefbandit_bench import catalog
 from prefbandit_bench.catalog import Subject
-from prefbandit_bench.grid import score, set_up
+from prefbandit_bench.entrants import Entrant
+from prefbandit_bench.grid import score, set_up, subject_tasks
 from prefbandit_bench.summary import summarize
 from prefbandit_bench.tasks import Row, Task
 
@@ -26,13 +25,8 @@ def stopping_tasks(
     runs: int,
     seed: int,
 ) -> list[Task]:
-    return [
-        Task(
-            partial(_run, subject, respondent, method, seconds_per_item, seed, run),
-            {**subject.labels(respondent, method), "run": run},
-        )
-        for subject, method, run in product(subjects, methods, range(1, runs + 1))
-    ]
+    run_one = partial(_run, seconds_per_item)
+    return subject_tasks(run_one, subjects, methods, respondent, runs=runs, seed=seed)
 
 
 def score_stop(problem: Problem, result: Result) -> Row:
@@ -51,9 +45,15 @@ def summarize_stops(runs: pd.DataFrame, by: list[str], effort: str) -> pd.DataFr
 
 
 def _run(
-    subject: Subject, respondent: str, method: str, seconds_per_item: float, seed: int, run: int
+    seconds_per_item: float,
+    subject: Subject,
+    entrant: Entrant,
+    respondent: str,
+    seed: int,
+    run: int,
 ) -> Iterator[Row]:
     problem, person, own_seed = set_up(subject, respondent, seed, run)
-    study = problem.study(method=catalog.ADAPTIVE[method], confidence=CONFIDENCE, seed=own_seed)
-    Interview(study, person).run(seconds_per_item * len(problem.items))
-    yield score_stop(problem, study.result())
+    with entrant.blamed(f"(in run {run} of person {subject.number} on {subject.family})"):
+        study = problem.study(method=entrant.method(), confidence=CONFIDENCE, seed=own_seed)
+        Interview(study, person).run(seconds_per_item * len(problem.items))
+        yield score_stop(problem, study.result())

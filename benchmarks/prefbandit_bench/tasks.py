@@ -15,6 +15,8 @@ class Task:
     """Pure and picklable, such as a `partial`. Its rows hold text, numbers, booleans and None."""
     labels: Row = field(default_factory=dict)
     """Columns to put before each of its rows."""
+    resumable: bool = True
+    """False if it runs a user's code: after an edit there, its earlier rows would be wrong."""
 
 
 def seeded(seed: int, *labels: str | int) -> np.random.Generator:

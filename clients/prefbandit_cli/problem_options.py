@@ -13,6 +13,7 @@ from prefbandit import InvalidInput
 from prefbandit.settings import CHOICES
 from prefbandit.simulation import Problem, random_taste
 from prefbandit_bench.catalog import Subject
+from prefbandit_bench.own_problems import is_table, subjects_of, truth_columns
 from prefbandit_cli.item_options import ITEM_FILE_OPTIONS, ItemOptions
 from prefbandit_cli.options import option_set
 from prefbandit_cli.output import say
@@ -32,7 +33,25 @@ class ProblemOptions:
                 raise click.UsageError("--theta and the options for reading a file need --items")
             return None
         found = self.reading.read(self.items)
+        for name in truth_columns(found):
+            say(f"{name!r} is taken as a feature. To make it the truth, use bench --problem FILE.")
         return self.subject([item.id for item in found.items], found.features)
+
+    def families(
+        self, problems: Sequence[str], data: Path | None, people: int | None
+    ) -> list[list[Subject]]:
+        """The people of each of these problems, and of --items."""
+        reading = self.reading
+        of_tables = {
+            "dialect": reading.dialect,
+            "id_column": reading.id_column,
+            "categories": reading.categories,
+        }
+        found = [subjects_of(name, data, people, say=say, **of_tables) for name in problems]
+        only_for_tables = not (self.items or self.theta or reading.features)
+        if not (only_for_tables and any(map(is_table, problems))) and (subject := self.read()):
+            found.append([subject])
+        return [[self.changed(subject) for subject in subjects] for subjects in found]
 
     def subject(self, items: Sequence[str], features: pd.DataFrame | None) -> Subject:
         if not self.theta:

@@ -30,7 +30,12 @@ def test_the_grid_prints_a_table_and_writes_its_runs_and_a_plot(tmp_path):
     assert code == 0
     assert all(word in out for word in ("sphere", "adaptive", "choices-only", "gse-ratio", " ± "))
     folder = tmp_path / "bench-results"
-    assert {path.name for path in folder.iterdir()} == {"grid.csv", "grid-runs.csv", "grid.png"}
+    assert {path.name for path in folder.iterdir()} == {
+        "grid.csv",
+        "grid-differences.csv",
+        "grid-runs.csv",
+        "grid.png",
+    }
     runs, summary = pd.read_csv(folder / "grid-runs.csv"), pd.read_csv(folder / "grid.csv")
     means = runs.groupby(["method", "budget"], sort=False)["error"].mean()
     assert (len(runs), summary["error"].tolist()) == (12, means.tolist())

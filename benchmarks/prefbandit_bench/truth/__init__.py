@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from prefbandit import Adaptive, InvalidInput
+from prefbandit import InvalidInput
+from prefbandit_bench.entrants import Entrant
 from prefbandit_bench.tasks import Row, Task, seeded
 from prefbandit_bench.truth import real, simulated, tables
 from prefbandit_bench.truth.measures import Case, Run
@@ -28,13 +29,17 @@ def cases(rows: Sequence[str], data: Path | None) -> dict[str, list[Case]]:
 
 
 def truth_tasks(
-    chosen: Mapping[str, list[Case]], methods: Mapping[str, Adaptive], runs: int | None, seed: int
+    chosen: Mapping[str, list[Case]], methods: Sequence[Entrant], runs: int | None, seed: int
 ) -> list[Task]:
     """Each case's own number of runs, or `runs`. Every method meets the same people."""
     return [
-        Task(partial(_run, case.run, method, seed, name, run), {"case": name, "method": label})
+        Task(
+            partial(_run, case.run, method, seed, name, run),
+            {"case": name, "method": method.label},
+            resumable=method.is_ours,
+        )
         for name, parts in chosen.items()
-        for label, method in methods.items()
+        for method in methods
         for case in parts
         for run in range(case.runs if runs is None or len(parts) > 1 else runs)
     ]
@@ -49,5 +54,6 @@ def summarize_truth(chosen: Mapping[str, list[Case]], runs: pd.DataFrame) -> pd.
     return pd.DataFrame(rows, columns=["case", "method", "runs", "measure", "value", "value_se"])
 
 
-def _run(run: Run, method: Adaptive, seed: int, name: str, number: int) -> Iterator[Row]:
-    yield run(method, seeded(seed, "truth", name, number))
+def _run(run: Run, method: Entrant, seed: int, name: str, number: int) -> Iterator[Row]:
+    with method.blamed(f"on {name}"):
+        yield run(method.method(), seeded(seed, "truth", name, number))

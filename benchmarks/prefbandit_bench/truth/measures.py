@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit import Adaptive, Result
+from prefbandit import Method, Result
 from prefbandit.simulation import Problem
 from prefbandit_bench.tasks import Row
 
-Run = Callable[[Adaptive, Generator], Row]
+Run = Callable[[Method, Generator], Row]
 Measure = Callable[[pd.DataFrame], tuple[float, float]]
 
 

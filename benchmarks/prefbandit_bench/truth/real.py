@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from prefbandit import Adaptive, fit
+from prefbandit import Method, fit
 from prefbandit.arrays import Floats
 from prefbandit_bench import recorded
 from prefbandit_bench.tasks import Row
@@ -26,7 +26,7 @@ def _winning_gaps(utility: "pd.Series[float]", answers: pd.DataFrame) -> Floats:
     return gaps
 
 
-def _favourites(yes_no: pd.DataFrame, pairs: pd.DataFrame, method: Adaptive, _: Generator) -> Row:
+def _favourites(yes_no: pd.DataFrame, pairs: pd.DataFrame, method: Method, _: Generator) -> Row:
     utility = fit(yes_no, method=method).ranking["utility"].iloc[:5]
     duels = pairs[pairs["left"].isin(utility.index) & pairs["right"].isin(utility.index)]
     gaps = _winning_gaps(utility, duels)
@@ -34,7 +34,7 @@ def _favourites(yes_no: pd.DataFrame, pairs: pd.DataFrame, method: Adaptive, _: 
 
 
 def _slope(
-    answers: pd.DataFrame, features: pd.DataFrame | None, method: Adaptive, rng: Generator
+    answers: pd.DataFrame, features: pd.DataFrame | None, method: Method, rng: Generator
 ) -> Row:
     """Fits half the people, and regresses the others' choices on the gaps."""
     people, names = pd.factorize(answers["respondent"])

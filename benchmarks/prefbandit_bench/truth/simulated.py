@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit import Adaptive, Item, fit
+from prefbandit import Adaptive, Item, Method, fit
 from prefbandit.arrays import Floats
 from prefbandit.settings import Form, Top
 from prefbandit.simulation import (
@@ -50,7 +50,7 @@ def _most_repeats(answers: pd.DataFrame) -> int:
     return int(answers.groupby([answers["respondent"], *sides.T]).size().max())
 
 
-def _slow_reading(method: Adaptive, rng: Generator, slow: Sequence[int] = (-1,)) -> Row:
+def _slow_reading(method: Method, rng: Generator, slow: Sequence[int] = (-1,)) -> Row:
     problem = in_logits(np.linspace(0, 2.8, 8), rng)
     ranked = sorted(problem.items, key=problem.utilities.__getitem__)
     habits = Habits({ranked[place]: 2.0 for place in slow})
@@ -59,7 +59,7 @@ def _slow_reading(method: Adaptive, rng: Generator, slow: Sequence[int] = (-1,))
     return _beside_choices(problem, survey.answers(), None, method)
 
 
-def _long_text(method: Adaptive, rng: Generator) -> Row:
+def _long_text(method: Method, rng: Generator) -> Row:
     """In yes/no, the runner-up has 600 characters and the others 40. Each 100 take a second."""
     problem = in_logits(np.linspace(0, 2.5, 6), rng, "yes_no")
     runner_up = sorted(problem.items, key=problem.utilities.__getitem__)[-2]
@@ -72,7 +72,7 @@ def _long_text(method: Adaptive, rng: Generator) -> Row:
 
 
 def _beside_choices(
-    problem: Problem, answers: pd.DataFrame, items: tuple[Item, ...] | None, method: Adaptive
+    problem: Problem, answers: pd.DataFrame, items: tuple[Item, ...] | None, method: Method
 ) -> Row:
     row = judged(problem, fit(answers, items=items, method=method))
     from_choices = problem.is_best(fit(answers, method=Adaptive(use_times=False)).best)
@@ -80,7 +80,7 @@ def _beside_choices(
 
 
 def _until_sure(
-    habits: Habits, form: Form, kind: str, method: Adaptive, rng: Generator, reading: float = 0.0
+    habits: Habits, form: Form, kind: str, method: Method, rng: Generator, reading: float = 0.0
 ) -> Row:
     problem = in_logits(rng.normal(0, 1.5, 8), rng, form)
     habits = replace(
@@ -91,7 +91,7 @@ def _until_sure(
     return judged(problem, study.result())
 
 
-def _peak(kind: str, method: Adaptive, rng: Generator) -> Row:
+def _peak(kind: str, method: Method, rng: Generator) -> Row:
     points = np.array(list(product(np.linspace(0, 1, 6), repeat=3)))
     utilities = -10 * np.square(points - rng.uniform(0.2, 0.8, 3)).sum(axis=1)
     problem = in_logits(utilities, rng, features=points)
@@ -100,7 +100,7 @@ def _peak(kind: str, method: Adaptive, rng: Generator) -> Row:
     return judged(problem, study.result())
 
 
-def _few_votes(method: Adaptive, rng: Generator) -> Row:
+def _few_votes(method: Method, rng: Generator) -> Row:
     problem = in_logits(np.linspace(0, 0.75, 6), rng)
     survey = RandomSurvey(problem, rng, method)
     people = [Person(problem.utilities, problem.pace, rng, name=str(n)) for n in range(2_000)]
@@ -115,7 +115,7 @@ def _few_votes(method: Adaptive, rng: Generator) -> Row:
     }
 
 
-def _skipped_item(size: int, method: Adaptive, rng: Generator) -> Row:
+def _skipped_item(size: int, method: Method, rng: Generator) -> Row:
     problem = in_logits(rng.normal(0, 1.5, 12), rng)
     shunned = problem.items[rng.integers(12)]
     people = _alike(problem, rng, size) if size > 1 else [Person.of(problem, rng)]
@@ -129,7 +129,7 @@ def _skipped_item(size: int, method: Adaptive, rng: Generator) -> Row:
     }
 
 
-def _crowd(method: Adaptive, rng: Generator, tied: bool = False, top: Top = 1) -> Row:
+def _crowd(method: Method, rng: Generator, tied: bool = False, top: Top = 1) -> Row:
     utilities = np.sort(rng.normal(0, 1.5, 8))
     if tied:
         utilities[-2] = utilities[-1]
@@ -144,7 +144,7 @@ def _crowd(method: Adaptive, rng: Generator, tied: bool = False, top: Top = 1) -
     }
 
 
-def _blind(method: Adaptive, rng: Generator, answers: int = 30) -> Row:
+def _blind(method: Method, rng: Generator, answers: int = 30) -> Row:
     """Of 20 people who are asked about 30 items, six are blind and four are quick but honest."""
     problem = in_logits(rng.normal(0, 1.5, 30), rng)
     people = crowd(problem, mixed_kinds(20, rng, blind=0.3, quick=0.2), rng, taste=0.5)
@@ -160,7 +160,7 @@ def _blind(method: Adaptive, rng: Generator, answers: int = 30) -> Row:
 
 
 def _no_limits(
-    method: Adaptive, rng: Generator, form: Form = "pair", tied: int = 1, top: Top = 1
+    method: Method, rng: Generator, form: Form = "pair", tied: int = 1, top: Top = 1
 ) -> Row:
     utilities = np.sort(rng.normal(0, 1.5, 8))
     utilities[-tied:] = utilities[-1] if form == "pair" else np.maximum(utilities[-tied:], 3.0)

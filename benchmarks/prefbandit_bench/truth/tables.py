@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from prefbandit import Adaptive, fit
+from prefbandit import Method, fit
 from prefbandit.simulation import Interview, Person, Problem
 from prefbandit_bench import recorded
 from prefbandit_bench.baselines import RandomSurvey
@@ -23,14 +23,14 @@ def _answers(problem: Problem, items: list[str], count: int, rng: Generator) -> 
     return survey.answers()
 
 
-def _tally(method: Adaptive, rng: Generator) -> Row:
+def _tally(method: Method, rng: Generator) -> Row:
     problem = in_logits(np.linspace(0, 2.0, 6), rng)
     winners, losers = recorded.winners_and_losers(_answers(problem, problem.items, 300, rng))
     table = pd.DataFrame({"left": winners, "right": losers, "choice": "left"})
     return judged(problem, fit(table.sort_values(["left", "right"]), method=method))
 
 
-def _islands(method: Adaptive, rng: Generator) -> Row:
+def _islands(method: Method, rng: Generator) -> Row:
     problem = in_logits(np.concatenate([rng.normal(0, 1, 5), rng.normal(3, 1, 5)]), rng)
     ranked = sorted(problem.items, key=problem.utilities.__getitem__)
     table = pd.concat([_answers(problem, group, 100, rng) for group in (ranked[:5], ranked[5:])])

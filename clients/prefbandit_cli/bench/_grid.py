@@ -6,15 +6,36 @@ import click
 
 from prefbandit.simulation import RESPONDENTS
 from prefbandit_bench import catalog
-from prefbandit_bench.grid import grid_tasks, runs_each, summarize_grid
-from prefbandit_cli.bench._suite import Bench, data_option, people_option, pick_option, suite
+from prefbandit_bench.comparison import RUNS_IN_ALL, STANDARDS, run_comparison
+from prefbandit_bench.entrants import entrants
+from prefbandit_cli import output
+from prefbandit_cli.bench._suite import (
+    Bench,
+    data_option,
+    method_option,
+    people_option,
+    pick_option,
+    suite,
+)
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 
-_RUNS_IN_ALL = 60
 
-
-@pick_option("problem", list(catalog.PROBLEMS), default=[])
-@pick_option("method", catalog.METHODS, default=["adaptive", "choices-only", "gse-ratio"])
+@click.option(
+    "--problem",
+    "problems",
+    multiple=True,
+    metavar="NAME",
+    help=f"Repeat for several of: {', '.join(catalog.PROBLEMS)}; or your own, as a table with a "
+    "column 'utility', file.py:Name or module:Name.",
+)
+@method_option(["adaptive", "choices-only", "gse-ratio"])
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="NAME",
+    help="A method to run too, and to take differences from. Repeat for several. By default "
+    f"{' and '.join(STANDARDS)}, or the first method if all are built-in variants.",
+)
 @click.option(
     "--budget",
     "budgets",
@@ -28,7 +49,7 @@ _RUNS_IN_ALL = 60
     "--runs",
     type=click.IntRange(1),
     metavar="N",
-    show_default=f"{_RUNS_IN_ALL} for each problem",
+    show_default=f"{RUNS_IN_ALL} for each problem",
     help="Runs for each person.",
 )
 @data_option()
@@ -37,8 +58,9 @@ _RUNS_IN_ALL = 60
 @suite("grid")
 def grid(
     bench: Bench,
-    problems: list[str],
+    problems: tuple[str, ...],
     methods: list[str],
+    against: tuple[str, ...],
     budgets: tuple[float, ...],
     respondents: list[str],
     runs: int | None,
@@ -48,31 +70,26 @@ def grid(
 ) -> None:
     """Measure how often methods name the wrong item, on simulated people.
 
-    With no suite, it runs problems × methods × budgets, and writes a CSV and a plot. The problems
-    are Li et al.'s three with --data, and their sphere without. Run an interrupted command again
-    to resume it.
+    With no suite, it runs problems × methods × budgets, and writes tables and a plot of the errors
+    and their paired differences. The problems are Li et al.'s three with --data, and their sphere
+    without. Run an interrupted command again to resume it.
     """
-    from prefbandit_bench.plots import plot_curves
-
-    families = {name: catalog.subjects(name, data, people) for name in problems}
-    if subject := own.read():
-        families[subject.family] = [subject]
-    elif not problems:
-        defaults = ["foodrisk", "clithero", "krajbich"] if data else ["sphere"]
-        families = {name: catalog.subjects(name, data, people) for name in defaults}
-    tasks = []
-    for name, subjects in families.items():
-        family = catalog.PROBLEMS.get(name, catalog.PROBLEMS["normal"])
-        for respondent in respondents:
-            tasks += grid_tasks(
-                [own.changed(subject) for subject in subjects],
-                methods,
-                budgets or family.budgets,
-                runs=runs or runs_each(_RUNS_IN_ALL, subjects),
-                seed=bench.seed,
-                respondent=respondent,
-            )
-    summary = summarize_grid(bench.run(tasks))
-    bench.report(summary, "Error in naming the best item, ± one standard error")
-    panels = summary["problem"] + ", " + summary["respondent"] + " respondent"
-    plot_curves(summary.assign(problem=panels), bench.path("png"))
+    if not problems and own.items is None:
+        problems = ("foodrisk", "clithero", "krajbich") if data else ("sphere",)
+    found = run_comparison(
+        bench.run,
+        entrants(methods),
+        own.families(list(dict.fromkeys(problems)), data, people),
+        against=entrants(against) or None,
+        budgets=budgets,
+        runs=runs,
+        respondents=respondents,
+        seed=bench.seed,
+    )
+    bench.report(found.errors, "Error in naming the best item, ± one standard error")
+    if not found.differences.empty:
+        title = "Paired difference in error, ± one standard error; below 0, the method is better"
+        bench.report(found.differences, title, "differences")
+    found.plot(bench.path("png"))
+    for note in found.notes:
+        output.say(note)

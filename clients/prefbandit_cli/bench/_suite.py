@@ -9,6 +9,7 @@ from typing import Any
 import click
 import pandas as pd
 
+from prefbandit_bench.entrants import known_names
 from prefbandit_bench.runner import TaskRunner
 from prefbandit_bench.tasks import Task
 from prefbandit_cli import output
@@ -148,6 +149,21 @@ def pick_option(
         callback=lambda context, option, picked: list(dict.fromkeys(picked)),
         metavar="NAME",
         help=f"Repeat for several of: {', '.join(choices)}.",
+    )
+
+
+def method_option(default: Sequence[str], also: Sequence[str] = ()) -> Decorator:
+    """`--method`, which arrives as the list `methods`. `also` are this suite's own names."""
+    names = dict.fromkeys([*also, *known_names()])
+    return click.option(
+        "--method",
+        "methods",
+        multiple=True,
+        default=list(default),
+        callback=lambda context, option, picked: list(dict.fromkeys(picked)),
+        metavar="NAME",
+        help=f"Repeat for several of: {', '.join(names)}; or your own, as "
+        "file.py:Name or module:Name. Parameters follow in brackets: 'gse(eta=3)'.",
     )
 
 

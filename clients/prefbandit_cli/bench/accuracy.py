@@ -7,6 +7,7 @@ from prefbandit_bench.grid import grid_tasks, summarize_grid
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
     pick_option,
     runs_option,
@@ -17,7 +18,7 @@ from prefbandit_cli.bench._suite import (
 @click.command("accuracy")
 @data_option(required=True)
 @pick_option("row", list(catalog.CASES))
-@pick_option("method", catalog.METHODS, default=["adaptive"])
+@method_option(["adaptive"])
 @runs_option(10)
 @people_option
 @suite("accuracy")

@@ -7,6 +7,7 @@ from prefbandit_bench.grid import summarize_grid
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
     pick_option,
     runs_option,
@@ -17,7 +18,7 @@ from prefbandit_cli.bench._suite import (
 @click.command("gse")
 @data_option(required=True)
 @pick_option("problem", list(reproduction.BUDGETS))
-@pick_option("method", catalog.GSE_METHODS)
+@method_option(catalog.GSE_METHODS)
 @runs_option(10, "Runs for each person on foodrisk at 500 and 1,000 s.")
 @click.option(
     "--curve-runs",
@@ -37,7 +38,7 @@ def command(
     curve_runs: int,
     people: int | None,
 ) -> None:
-    """Reproduce Li et al.'s errors with their six variants."""
+    """Reproduce the published errors of GSE's variants."""
     from prefbandit_bench.plots import plot_curves
 
     tasks = []

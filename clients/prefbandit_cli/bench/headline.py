@@ -3,10 +3,12 @@ from pathlib import Path
 import click
 
 from prefbandit_bench import catalog
+from prefbandit_bench.entrants import entrants
 from prefbandit_bench.grid import grid_tasks, summarize_grid
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
     pick_option,
     runs_option,
@@ -31,7 +33,7 @@ _LEGEND = {
 @click.command("headline")
 @data_option(required=True)
 @pick_option("problem", list(_GSE_BUDGETS))
-@pick_option("method", catalog.METHODS, default=list(_LEGEND))
+@method_option(list(_LEGEND))
 @runs_option(10)
 @people_option
 @suite("headline")
@@ -44,8 +46,8 @@ def command(
     tasks = []
     for family in problems:
         subjects = catalog.subjects(family, data, people)
-        for method in methods:
-            shorter = () if method in catalog.GSE_METHODS else _SHORTER_BUDGETS[family]
+        for method in entrants(methods):
+            shorter = () if method.is_gse else _SHORTER_BUDGETS[family]
             budgets = shorter + _GSE_BUDGETS[family]
             tasks += grid_tasks(subjects, [method], budgets, runs=runs, seed=bench.seed)
     summary = summarize_grid(bench.run(tasks))

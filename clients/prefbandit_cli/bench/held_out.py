@@ -7,6 +7,7 @@ from prefbandit_cli import output
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
     pick_option,
     runs_option,
@@ -17,7 +18,7 @@ from prefbandit_cli.bench._suite import (
 @click.command("held-out")
 @data_option(required=True)
 @pick_option("row", list(held_out.SPLITS))
-@pick_option("method", list(predictors.PREDICTORS))
+@method_option(predictors.USUAL, also=list(predictors.OTHERS))
 @runs_option(10, "Random splits of each person's answers; of each survey's, ten times as many.")
 @people_option
 @suite("held-out")

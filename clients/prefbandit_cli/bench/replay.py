@@ -8,8 +8,8 @@ from prefbandit_bench.summary import summarize
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
-    pick_option,
     runs_option,
     suite,
 )
@@ -17,7 +17,7 @@ from prefbandit_cli.bench._suite import (
 
 @click.command("replay")
 @data_option(required=True)
-@pick_option("method", catalog.UNPLANNED)
+@method_option(catalog.UNPLANNED)
 @click.option(
     "--budget", type=click.IntRange(1), default=40, metavar="SECONDS", help="Each study's length."
 )

@@ -8,6 +8,7 @@ from prefbandit_bench.stopping import stopping_tasks, summarize_stops
 from prefbandit_cli.bench._suite import (
     Bench,
     data_option,
+    method_option,
     people_option,
     pick_option,
     runs_option,
@@ -18,7 +19,7 @@ from prefbandit_cli.bench._suite import (
 @click.command("stopping")
 @data_option(required=True)
 @pick_option("row", list(catalog.CASES))
-@pick_option("method", list(catalog.ADAPTIVE), default=["adaptive"])
+@method_option(["adaptive"])
 @click.option(
     "--seconds-per-item",
     "seconds",

@@ -4,14 +4,15 @@ import click
 
 from prefbandit_bench import truth
 from prefbandit_bench.ablations import METHODS
+from prefbandit_bench.entrants import entrants
 from prefbandit_cli import output
-from prefbandit_cli.bench._suite import Bench, data_option, pick_option, suite
+from prefbandit_cli.bench._suite import Bench, data_option, method_option, pick_option, suite
 
 
 @click.command("truth")
 @data_option()
 @pick_option("row", truth.SIMULATED + truth.REAL, default=[])
-@pick_option("method", list(METHODS), default=["adaptive"])
+@method_option(["adaptive"], also=list(METHODS))
 @click.option(
     "--runs",
     type=click.IntRange(1),
@@ -26,10 +27,11 @@ def command(
     """Error and honesty on people as they really are.
 
     They read, practise, remember, lean to one side and skip. Every row runs unless some are
-    named. The other methods are the default with one part taken out.
+    named. This suite's own methods are the default with one part taken out.
     """
     if not rows and data is None:
         output.say("The rows of real answers are left out; --data DIR adds them.")
     cases = truth.cases(rows or truth.SIMULATED + (truth.REAL if data else []), data)
-    tasks = truth.truth_tasks(cases, {name: METHODS[name] for name in methods}, runs, bench.seed)
+    chosen = entrants({name: METHODS.get(name, name) for name in methods})
+    tasks = truth.truth_tasks(cases, chosen, runs, bench.seed)
     bench.report(truth.summarize_truth(cases, bench.run(tasks)), "± one standard error")
