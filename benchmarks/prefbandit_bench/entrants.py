@@ -1,5 +1,6 @@
 """The methods that a benchmark runs: its own variants, registered ones, and a user's code."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -13,6 +14,8 @@ from prefbandit.simulation import Problem
 from prefbandit_bench import catalog
 from prefbandit_bench.catalog import Subject
 from prefbandit_bench.references import Reference, blamed
+
+_LABELLED = re.compile(r"([^=(:/\\]+)=(.+)")
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def entrants(given: Given | Iterable[Given] | Mapping[str, Given]) -> list[Entra
     """Each is made once here, so that a mistake shows before anything runs.
 
     Args:
-        given: Methods or texts that name them. The keys of a mapping are their labels.
+        given: Methods, or texts that name them. A label is a key of a mapping, or comes first in
+            the text, as in "mine=file.py:Name".
     """
     if isinstance(given, Mapping):
         return [replace(_entrant(one), label=str(label)) for label, one in given.items()]
@@ -84,9 +88,7 @@ def entrants(given: Given | Iterable[Given] | Mapping[str, Given]) -> list[Entra
     found: dict[str, Entrant] = {}
     for entrant in map(_entrant, several):
         if found.setdefault(entrant.label, entrant) != entrant:
-            raise InvalidInput(
-                f"methods: two are called {entrant.label}; give a dict with a label for each"
-            )
+            raise InvalidInput(f"methods: two are called {entrant.label}; give a label for each")
     return list(found.values())
 
 
@@ -99,7 +101,9 @@ def _entrant(given: object) -> Entrant:
         raise InvalidInput(
             f"method must be a name or an instance of pb.Method, not {checks.shown(given)}"
         )
-    entrant = Entrant(given, Reference.parse("method", given))
+    labelled = _LABELLED.fullmatch(given)
+    label, text = labelled.groups() if labelled else (given, given)
+    entrant = Entrant(label, Reference.parse("method", text))
     with entrant.blamed():
         entrant.method()
     return entrant

@@ -68,8 +68,14 @@ def is_table(given: str | Path) -> bool:
 
 
 def truth_columns(found: files.ItemList) -> list[str]:
-    columns = [] if found.features is None else found.features.select_dtypes("number").columns
-    return [name for name in columns if name_key(name) in _TRUTH_NAMES]
+    """The columns of numbers whose names say that they are the true utilities."""
+    if found.features is None:
+        return []
+    return [
+        name
+        for name in found.features.select_dtypes("number").columns
+        if name_key(name) in _TRUTH_NAMES
+    ]
 
 
 def _of_table(name: str, found: files.ItemList, say: Callable[[str], None]) -> Problem:
@@ -89,7 +95,7 @@ def _of_table(name: str, found: files.ItemList, say: Callable[[str], None]) -> P
     return Problem(utilities, None if features.empty else features)
 
 
-def _of_object(family: str, given: object) -> list[Subject]:
+def _of_object(family: str, given: Any) -> list[Subject]:
     if callable(given):
         return [Subject(family, 1, partial(_drawn, family, given), is_ours=False)]
     several = list(given) if isinstance(given, list | tuple) else [given]

@@ -92,7 +92,12 @@ USUAL = (BASELINE, *catalog.ADAPTIVE, *PEERS)
 
 def predictors(methods: Sequence[str]) -> tuple[dict[str, Predictor], bool]:
     """The baseline and these by name, and whether all of them are prefbandit's or its peers'."""
-    own = entrants(name for name in methods if name not in OTHERS)
-    found = OTHERS | {entrant.label: partial(_fitted, entrant) for entrant in own}
-    named = {name: found[name] for name in [BASELINE, *methods]}
-    return named, all(entrant.is_ours for entrant in own)
+    named, are_ours = {BASELINE: OTHERS[BASELINE]}, True
+    for name in methods:
+        if name in OTHERS:
+            named[name] = OTHERS[name]
+        else:
+            (entrant,) = entrants(name)
+            named[entrant.label] = partial(_fitted, entrant)
+            are_ours &= entrant.is_ours
+    return named, are_ours

@@ -8,7 +8,6 @@ import importlib
 import importlib.util
 import re
 import sys
-import traceback
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,9 +19,9 @@ from typing import Any
 
 from prefbandit import checks
 from prefbandit.errors import Error, InvalidInput
+from prefbandit.study.blame import own_line
 
 _FORM = re.compile(r"(?:(?P<place>.+?):)??(?P<name>[\w.-]+)\s*(?:\((?P<parameters>.*)\))?", re.S)
-_NOT_THE_USERS = {"prefbandit", "prefbandit_bench", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
@@ -73,21 +72,8 @@ def blamed(culprit: str, crash: type[Error] = InvalidInput) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         if type(error).__module__ == Error.__module__:
-            raise type(error)(f"{culprit}: {error}{_line_of(error)}") from error
-        raise crash(f"{culprit} raised {type(error).__name__}: {error}{_line_of(error)}") from error
-
-
-def _line_of(error: BaseException) -> str:
-    """The last line that ran in the first file that is neither prefbandit's nor Python's."""
-    frames = [
-        (frame.f_code, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_USERS
-    ]
-    for code, line in reversed(frames):
-        if code.co_filename == frames[0][0].co_filename:
-            return f" ({code.co_filename}, line {line}, in {code.co_name})"
-    return ""
+            raise type(error)(f"{culprit}: {error}{own_line(error)}") from error
+        raise crash(f"{culprit} raised {type(error).__name__}: {error}{own_line(error)}") from error
 
 
 def _parameters(field: str, text: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from support.published import write_data
 MINE = """
 from dataclasses import dataclass
 
+import numpy as np
 import prefbandit as pb
 from prefbandit import simulation
 from prefbandit.method import Estimate, Proposal
@@ -27,7 +28,7 @@ class Tally(pb.Learner):
         return Proposal(*turn.rng.choice(turn.items, 2, replace=False).tolist())
 
     def estimate(self):
-        return Estimate.from_utilities([wins / self.step for wins in self.wins])
+        return Estimate.from_utilities(np.linalg.inv([[self.step]])[0] * self.wins)
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,11 @@ def tables(line):
 
 def test_a_files_method_and_problem_run_on_several_workers():
     Path("my_ladders.py").write_text(MINE)
-    methods = "--method mine.py:Counting --method my_ladders:Counting(step=-1)"
+    methods = "--method ours=mine.py:Counting --method my_ladders:Counting(step=-1)"
     line = f"{methods} --problem mine.py:ladder(size=2) --budget 8 --runs 2"
     found = tables(f"{line} --jobs 2")
     assert found["grid"].set_index("method")["error"].to_dict() == {
-        "mine.py:Counting": 0,
+        "ours": 0,
         "my_ladders:Counting(step=-1)": 1,
         "adaptive": 0,
         "gse-ratio": 0,
@@ -111,7 +112,7 @@ def test_runs_of_a_users_code_are_never_resumed(monkeypatch):
 @pytest.mark.parametrize(
     ("line", "causes"),
     [
-        ("--method mine.py:Counting(step=0)", ["run 1", "ZeroDivisionError", "mine.py, line 20"]),
+        ("--method mine.py:Counting(step=0)", ["run 1", "Singular matrix", "mine.py, line 21"]),
         ("--method broken.py:Mine", ["no_such_package", "broken.py, line 2"]),
         ("--method mine.py:Countng", ["has no Countng", "Counting"]),
         ("--method mine.py:Counting(stride=2)", ["stride"]),
@@ -122,7 +123,7 @@ def test_runs_of_a_users_code_are_never_resumed(monkeypatch):
         ("--method thompsen", ["double-thompson", "gse-ratio"]),
         ("--method gse-ratio(eta=1)", ["eta must be from 2"]),
         ("--method double-thompson --form yes_no", ["double-thompson on sphere"]),
-        ("--problem mine.py:ladder(size=1)", ["problem mine.py:ladder", "line 32"]),
+        ("--problem mine.py:ladder(size=1)", ["problem mine.py:ladder", "line 33"]),
         ("--problem spere", ["sphere"]),
         ("--problem drinks.csv --decimal .", ["drinks.csv", "9,5"]),
         ("--problem drinks.csv --categories Utility", ["one column 'utility'"]),

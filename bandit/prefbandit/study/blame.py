@@ -1,6 +1,7 @@
 """Calls into a method's own code, so that whatever goes wrong there names the method."""
 
 import pickle
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typing import Any, Generic, TypeVar
 from prefbandit.errors import Error, MethodFailed
 
 T = TypeVar("T")
+
+_NOT_THE_USERS = {"prefbandit", "prefbandit_bench", *sys.stdlib_module_names}
 
 
 class Unusable(Exception):
@@ -29,9 +32,23 @@ def blaming(method: str, call: str) -> Iterator[None]:
         raise MethodFailed(f"method {method}: {call} returned {fault}") from None
     except (Exception, SystemExit) as error:
         # A worker process sends back only the message, so that says where.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        raise MethodFailed(f"method {method}: {call} raised {error!r} ({place})") from error
+        raise MethodFailed(f"method {method}: {call} raised {error!r}{own_line(error)}") from error
+
+
+def own_line(error: BaseException) -> str:
+    """Such as " (mine.py, line 7)": where the user's code was, be the error from a library's.
+
+    The user's file is the first in the traceback that is neither prefbandit's nor Python's.
+    """
+    lines = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_USERS
+    ]
+    if not lines:
+        return ""
+    file = lines[0][0]
+    return f" ({Path(file).name}, line {dict(lines)[file]})"
 
 
 @dataclass(frozen=True, eq=False)
