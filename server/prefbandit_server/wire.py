@@ -1,5 +1,6 @@
 """How requests and responses are written: in protobuf's binary form, or as its JSON."""
 
+import re
 from functools import partial
 from typing import Protocol
 
@@ -20,6 +21,12 @@ _FEW_FIELDS = (
     service_pb2.NextQueryResponse,
     service_pb2.SubmitAnswerResponse,
 )
+
+_ENUMS = {
+    name: enum
+    for file in service_pb2.DESCRIPTOR.dependencies
+    for name, enum in file.enum_types_by_name.items()
+}
 
 
 class Wire(Protocol):
@@ -62,7 +69,16 @@ def _from_json(kind: type[Message], data: bytes) -> Message:
         return json_format.Parse(data, kind())
     except (json_format.ParseError, UnicodeDecodeError) as error:
         cause = " ".join(str(error).split())
-        raise InvalidInput(f"the JSON is not a valid request: {cause}") from None
+        raise InvalidInput(f"the JSON is not a valid request: {cause}{_enum_hint(cause)}") from None
+
+
+def _enum_hint(cause: str) -> str:
+    """Protobuf names the enum that has no such value, but not the values that it has."""
+    found = re.search(r"for enum type prefbandit_api\.v1\.(\w+)", cause)
+    if found is None or found[1] not in _ENUMS:
+        return ""
+    names = [value.name for value in _ENUMS[found[1]].values if value.number]
+    return f" Use one of {', '.join(names)}."
 
 
 def _to_json(message: Message) -> bytes:

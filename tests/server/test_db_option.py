@@ -98,3 +98,9 @@ def test_a_file_that_an_earlier_release_made_of_a_connection_string_is_not_passe
     with pytest.raises(pb.InvalidInput, match="rename the file") as caught:
         open_store(db)
     assert "secret" not in str(caught.value)
+
+
+def test_a_missing_folder_is_named_as_the_cause(tmp_path):
+    with pytest.raises(pb.InvalidInput, match=r"there is no folder .*polls; make"):
+        open_store("polls/prefbandit.db")
+    assert list(tmp_path.iterdir()) == []

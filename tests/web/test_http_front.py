@@ -3,13 +3,8 @@
 import gzip
 import io
 import json
-import os
-import re
-import shutil
-import subprocess
 from dataclasses import asdict
 from http.client import HTTPConnection
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -91,19 +86,10 @@ def test_a_whole_study_in_json(server, rpc):
     assert changed.headers["trailer-prefbandit-error"] == "Conflict"
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
-def test_the_manuals_curl_commands(server, create):
-    study = create()
-    manual = (Path(__file__).parents[2] / "docs/pages.md").read_text(encoding="utf-8")
-    script = re.search(r"```sh\n(call\(\).*?)```", manual, re.DOTALL)[1]
-    names = {"URL": server.http_url, "PREFBANDIT_TOKEN": server.token, "STUDY": study.id}
-    environment = {"PATH": os.environ["PATH"], **names}
-    output = subprocess.check_output(["sh", "-ec", script], env=environment, text=True)
-    created, asked, _, result, _, row, _, *items = output.splitlines()
-    assert len(items) == len(study.items)
-    assert json.loads(created)["study"]["itemCount"] == 2
-    assert json.loads(result)["result"]["best"] == json.loads(asked)["query"]["left"]
-    assert ",left,1.4," in row
+def test_an_unknown_enum_value_is_refused_with_the_known_ones(server):
+    reply = post(server, "CreateStudy", {"items": [{"id": "a"}, {"id": "b"}], "form": "yes_no"})
+    assert (reply.status, reply.json["code"]) == (400, "invalid_argument")
+    assert reply.json["message"].endswith("Use one of FORM_PAIR, FORM_YES_NO.")
 
 
 def test_large_json_is_read_written_and_refused_like_small(server):

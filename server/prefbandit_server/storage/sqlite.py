@@ -37,6 +37,10 @@ def read_only_uri(path: Path) -> str:
 class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         with ExitStack() as opened:
+            if not path.parent.is_dir():
+                raise InvalidInput(
+                    f"db {path} can't be created: there is no folder {path.parent}; make that first"
+                )
             # The file holds the links' tokens. SQLite gives its side files the same mode.
             if not path.exists():
                 path.touch(mode=0o600)
