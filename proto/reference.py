@@ -42,9 +42,10 @@ def render(protos: Sequence[FileDescriptorProto]) -> str:
     parts = [_HEAD, f"{about}\n", "## Calls\n"]
     parts.append(" · ".join(_link(name) for name, _ in methods) + "\n")
     for name, text in methods:
-        parts += [f"### {name}\n\n{text}\n", _table("request", fields[f"{name}Request"])]
-        if fields[f"{name}Response"]:
-            parts.append(_table("response", fields[f"{name}Response"]))
+        parts.append(f"### {name}\n\n{text}\n")
+        for side in ("Request", "Response"):
+            if rows := fields[name + side]:
+                parts.append(_table(side.lower(), rows))
     parts.append("## Messages\n")
     for file in others:
         for message, path, text in file.each(file.proto, "message_type"):

@@ -1,9 +1,13 @@
 """Who may do what."""
 
+import re
+from pathlib import Path
+
 import grpc
 import pytest
 
 from prefbandit_api.v1 import service_pb2, study_pb2
+from prefbandit_server.access import Role
 from prefbandit_server.handlers import METHODS
 from prefbandit_server.run import running_server
 from support.rpc import Rpc, answer_to, refused
@@ -184,3 +188,24 @@ def test_links_use_the_public_url_and_keep_tokens_in_the_fragment():
     base = "https://example.org/polls"
     assert links.respondent_url == f"{base}/answer{fragment}{links.respondent_token}"
     assert links.results_url == f"{base}/results{fragment}{links.results_token}"
+
+
+@pytest.mark.parametrize(
+    ("role", "words"),
+    [(Role.APP, "app key"), (Role.RESULTS, "results token"), (Role.USER, "user's token")],
+)
+def test_the_api_reference_says_who_may_make_each_call(role, words):
+    reference = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
+    about = dict(re.findall(r"### (\w+)\n\n(.+)", reference))
+
+    def is_allowed(method):
+        text = about[method]
+        if "Whoever may call GetResult" in text:
+            return is_allowed("GetResult")
+        if "Any token" in text:
+            return f"except the {words}" not in text
+        return words in text
+
+    assert set(filter(is_allowed, METHODS)) == {
+        name for name, rpc in METHODS.items() if role in rpc.roles
+    }

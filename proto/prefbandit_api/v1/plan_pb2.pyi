@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Fieldwork(_message.Message):
-    """How a study is answered, for a plan. Every field may be left out."""
+    """What a plan should assume about the respondents. Every field may be left out."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

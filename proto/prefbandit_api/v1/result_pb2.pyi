@@ -34,9 +34,9 @@ class _ScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Scope.ValueType
     SCOPE_PERSON: _Scope.ValueType  # 1
     """One person's."""
     SCOPE_CROWD: _Scope.ValueType  # 2
-    """That of the crowd that the respondents come from."""
+    """That of the population which the respondents are a sample of."""
     SCOPE_PANEL: _Scope.ValueType  # 3
-    """The mean of the respondents' own, in a study with `panel`."""
+    """The mean of just these respondents' tastes, in a study with `panel`."""
 
 class Scope(_Scope, metaclass=_ScopeEnumTypeWrapper):
     """Whose taste a result describes."""
@@ -46,9 +46,9 @@ SCOPE_UNSPECIFIED: Scope.ValueType  # 0
 SCOPE_PERSON: Scope.ValueType  # 1
 """One person's."""
 SCOPE_CROWD: Scope.ValueType  # 2
-"""That of the crowd that the respondents come from."""
+"""That of the population which the respondents are a sample of."""
 SCOPE_PANEL: Scope.ValueType  # 3
-"""The mean of the respondents' own, in a study with `panel`."""
+"""The mean of just these respondents' tastes, in a study with `panel`."""
 Global___Scope: _TypeAlias = Scope  # noqa: Y015
 
 @_typing.final
@@ -165,7 +165,9 @@ class Result(_message.Message):
 
     @_builtins.property
     def differences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Difference]:
-        """Where those really differ from people with another value of the trait, clearest first."""
+        """Where those segments differ significantly from people with another value of the trait, clearest
+        first.
+        """
 
     def __init__(
         self,
@@ -238,7 +240,9 @@ Global___Segment: _TypeAlias = Segment  # noqa: Y015
 
 @_typing.final
 class Difference(_message.Message):
-    """A segment's liking for an item, beside the average item, that chance can't explain."""
+    """A significant difference between a segment and other people, in how much they like an item
+    relative to the average item.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -256,7 +260,7 @@ class Difference(_message.Message):
     liked_more: _builtins.bool
     """Whether they like it more than the others do, and not less."""
     p_value: _builtins.float
-    """It allows for all of the segments and items that were compared, and is at most 0.05."""
+    """It is adjusted for all of the segments and items that were compared, and is at most 0.05."""
     def __init__(
         self,
         *,
@@ -326,8 +330,9 @@ class UtilityErrors(_message.Message):
     CONTEXT_SD_FIELD_NUMBER: _builtins.int
     CONTEXTS_FIELD_NUMBER: _builtins.int
     scale_sd: _builtins.float
-    """All the utilities, with those errors, are also in doubt by one lognormal factor. This is the
-    standard deviation of its log. It widens intervals, and changes no item's chance against another.
+    """The utilities and their errors are all multiplied by one uncertain, lognormal factor. This is
+    the standard deviation of that factor's log. It widens intervals, and changes no item's chance
+    against another.
     """
     context_sd: _builtins.float
     """With `rank`, the standard deviation of how a level fares in one context. It bears on win rates."""
@@ -542,8 +547,8 @@ class Effect(_message.Message):
     high: _builtins.float
     """The upper end of that interval."""
     unbounded: _builtins.bool
-    """Whether it may be of any size: the items can't tell it from other features' effects, or the
-    price's own effect may be zero.
+    """Whether it may be of any size: in these items it is confounded with other features' effects, or
+    the price's own effect may be zero.
     """
     def __init__(
         self,
@@ -623,14 +628,14 @@ class Tastes(_message.Message):
     linear_sd: _builtins.float
     """The standard deviation of a person's slope along each coordinate."""
     own_sd: _builtins.float
-    """The standard deviation of what else they make of an item."""
+    """The standard deviation of the part of a person's taste that the coordinates don't explain."""
     @_builtins.property
     def points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The items' coordinates, row after row. There may be no columns."""
 
     @_builtins.property
     def unexplained(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """For each item, the squared distance that it also has, in a direction of its own."""
+        """For each item, the square of one more coordinate, along an axis that no other item shares."""
 
     def __init__(
         self,
@@ -666,7 +671,9 @@ class Respondent(_message.Message):
     answers: _builtins.int
     """How many answers they gave."""
     engagement: _builtins.float
-    """How far they were really answering, from 0 to 1. Absent if it was not estimated."""
+    """The estimated share of their answers that were attentive, from 0 to 1. Absent if it was not
+    estimated.
+    """
     engagement_low: _builtins.float
     """The lower end of engagement's 95% interval."""
     engagement_high: _builtins.float

@@ -66,10 +66,12 @@ class CreateStudyRequest(_message.Message):
     """
     rank: _builtins.str
     """A category among the features, such as the model that wrote each reply. Results then rank its
-    levels with the other features held equal, and respondents' tokens never learn them.
+    levels with the other features held equal. Respondents are never told which level an item has.
     """
     panel: _builtins.bool
-    """Give the mean of the respondents' own tastes, and not that of a crowd that they come from."""
+    """Estimate the mean taste of just these respondents, not that of a larger population which they
+    are a sample of.
+    """
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[_study_pb2.Item]:
         """At least two, unless `space` is given."""
@@ -844,8 +846,8 @@ class NextQueryRequest(_message.Message):
     """Gives only `progress`. Nothing is asked or stored, so it may come before a person's consent."""
     @_builtins.property
     def among(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """If not empty, the ids of the only items that the query may use. Retired ones are passed over.
-        In a shared study, only the owner and app keys may give it. GSE refuses.
+        """If not empty, the ids of the only items that the query may use. Retired ones are ignored. In a
+        shared study, only the owner and app keys may give it. Not available with GSE.
         """
 
     @_builtins.property
@@ -925,7 +927,7 @@ class SubmitAnswerRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     query_id: _builtins.str
-    """Its id. Owner or app key."""
+    """The query's id. Only the owner and app keys may send this in place of the whole query."""
     choice: _study_pb2.Choice.ValueType
     """What the respondent chose."""
     want_next: _builtins.bool
@@ -1071,7 +1073,7 @@ class GetStatusRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose; the whole study's if absent."""
+    """The respondent to report on. If absent, it is the whole study."""
     def __init__(
         self,
         *,
@@ -1150,9 +1152,11 @@ class GetResultRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose own taste; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     with_errors: _builtins.bool
-    """Whether to fill in `errors`, `effect_errors` and `tastes`, which add up to 2.2 MB."""
+    """Whether to return the estimates' covariance in `errors`, `effect_errors` and `tastes`, which
+    add up to 2.2 MB.
+    """
     limit: _builtins.int
     """Keep only this many of the best items, in every field that lists items."""
     @_builtins.property
@@ -1199,15 +1203,17 @@ class GetResultResponse(_message.Message):
 
     @_builtins.property
     def errors(self) -> _result_pb2.UtilityErrors:
-        """With `with_errors`, what it takes to compare any items of this very result. Absent under GSE."""
+        """With `with_errors`, the utilities' covariance, from which a client can compare any two items of
+        this result. Absent under GSE.
+        """
 
     @_builtins.property
     def effect_errors(self) -> _result_pb2.UtilityErrors:
-        """Likewise the joint error of the result's effects, with a row for each of those."""
+        """With `with_errors`, the covariance of the result's effects, with a row for each effect."""
 
     @_builtins.property
     def tastes(self) -> _result_pb2.Tastes:
-        """Likewise what else it takes to work out shares."""
+        """With `with_errors`, what else a client needs to compute shares."""
 
     def __init__(
         self,
@@ -1242,7 +1248,7 @@ class CompareItemsRequest(_message.Message):
     second: _builtins.str
     """Another item's id."""
     respondent: _builtins.str
-    """Whose own taste to go by; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     def __init__(
         self,
         *,
@@ -1299,7 +1305,7 @@ class GetWillingnessToPayRequest(_message.Message):
     price: _builtins.str
     """The name of a numeric feature."""
     respondent: _builtins.str
-    """Whose own taste to go by; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     def __init__(
         self,
         *,
@@ -1353,7 +1359,7 @@ class GetSharesRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose own taste to go by; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     @_builtins.property
     def items(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the items that people would pick from, up to 1,000."""
@@ -1410,7 +1416,7 @@ class GetHistoryRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose own taste; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     def __init__(
         self,
         *,
@@ -1441,7 +1447,7 @@ class GetHistoryResponse(_message.Message):
     """How many answers have no time."""
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.HistoryPoint]:
-        """The result after ever longer runs of the first answers, ending with all of them."""
+        """The result as it stood after increasing numbers of answers, ending with all of them."""
 
     @_builtins.property
     def times(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.TimeBin]:
@@ -1484,7 +1490,7 @@ class ListAnswersRequest(_message.Message):
     page_token: _builtins.str
     """The last response's `next_page_token`, to go on from there."""
     respondent: _builtins.str
-    """Whose; everyone's if absent."""
+    """The respondent whose answers to list. If absent, all answers are listed."""
     def __init__(
         self,
         *,
@@ -2071,7 +2077,7 @@ class RetireItemsRequest(_message.Message):
     """The study's id."""
     @_builtins.property
     def item_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those that are already retired are passed over. At least two others must be left."""
+        """Those that are already retired are ignored. At least two others must be left."""
 
     def __init__(
         self,
@@ -2116,7 +2122,7 @@ class RestoreItemsRequest(_message.Message):
     """The study's id."""
     @_builtins.property
     def item_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those that are not retired are passed over."""
+        """Those that are not retired are ignored."""
 
     def __init__(
         self,
@@ -2213,9 +2219,9 @@ class UndoAnswerRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     query_id: _builtins.str
-    """Its id. Owner or app key."""
+    """The query's id. Only the owner and app keys may send this in place of the whole query."""
     secret: _builtins.str
-    """With the respondent's link, the one that was sent with the answer."""
+    """With the respondent's link, the secret that was sent with the answer."""
     @_builtins.property
     def query(self) -> _study_pb2.Query:
         """The whole query as it was received."""
@@ -2267,9 +2273,9 @@ class GetFavouriteRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose."""
+    """The respondent's name."""
     secret: _builtins.str
-    """With the respondent's link, the one that was sent with every answer of theirs."""
+    """With the respondent's link, the secret that was sent with every answer of theirs."""
     def __init__(
         self,
         *,
@@ -2331,8 +2337,9 @@ class RecordAnswersRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     key: _builtins.str
-    """Any text that names this batch or its source. A row is passed over if it was recorded before
-    with the same `answer_time` or, lacking one, under the same key.
+    """Any text that names this batch or its source. A row is ignored if it was already recorded with
+    the same `answer_time`. A row without that time is ignored if it was already recorded under the
+    same key.
     """
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[_study_pb2.AnswerRow]:
@@ -2394,7 +2401,7 @@ class ScoreItemsRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """Whose own taste to go by; everyone's if absent."""
+    """The respondent whose own result to use. If absent, it is everyone's result."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[_study_pb2.Item]:
         """Only their `features` matter. They need no ids."""
@@ -2647,7 +2654,7 @@ class GetPlanRequest(_message.Message):
     study_id: _builtins.str
     """The study's id."""
     respondent: _builtins.str
-    """In a personal study, whose part; a newcomer's if absent."""
+    """In a personal study, the respondent to plan for. If absent, it is a new respondent."""
     @_builtins.property
     def fieldwork(self) -> _plan_pb2.Fieldwork:
         """How the rest will be answered."""

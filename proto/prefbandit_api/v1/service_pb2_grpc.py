@@ -26,10 +26,11 @@ if _version_not_supported:
 
 
 class StudyServiceStub:
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     def __init__(self, channel):
@@ -291,10 +292,11 @@ class StudyServiceStub:
 
 
 class StudyServiceServicer:
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     def CreateStudy(self, request, context):
@@ -327,7 +329,7 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PauseStudy(self, request, context):
-        """Asks nobody until ResumeStudy. A closed study refuses. Owner or app key.
+        """Stops asking anyone until ResumeStudy. A closed study can't be paused. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -356,7 +358,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SaveStudy(self, request, context):
-        """Returns all of a study but its tokens and images, as a saved file holds it. Owner or app key.
+        """Returns a study's settings and log, in the form of a saved file. Its tokens and images are not
+        included. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -370,15 +373,15 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def AddItems(self, request, context):
-        """Adds items to a running study. GSE refuses. Owner or app key.
+        """Adds items to a running study. Not available with GSE. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RetireItems(self, request, context):
-        """Stops asking about some items and ranking them. Their answers still count. GSE refuses. Owner
-        or app key.
+        """Stops asking about some items and ranking them. Their answers still count. Not available with
+        GSE. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -392,8 +395,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateItems(self, request, context):
-        """Changes items' features, texts or images. Earlier answers stay about what was shown. GSE
-        refuses. Owner or app key.
+        """Changes items' features, texts or images. Earlier answers stay about what was shown. Not
+        available with GSE. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -429,8 +432,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def NextQuery(self, request, context):
-        """Returns a respondent's next query: the same one until it is answered or expires. Any token but
-        the results'.
+        """Returns a respondent's next query: the same one until it is answered or expires. Any token
+        except the results token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -438,16 +441,16 @@ class StudyServiceServicer:
 
     def SubmitAnswer(self, request, context):
         """Stores an answer, and returns once it is durable. The same answer again succeeds and counts
-        once; a different one fails. Any token but the results'.
+        once; a different one fails. Any token except the results token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UndoAnswer(self, request, context):
-        """Takes back an answer, after which its query can be answered anew. GSE refuses. Owner, app key,
-        or a user's token for their last answer. For ten minutes, an invitation or the respondent's link
-        can undo the answer that it gave last.
+        """Takes back an answer, after which its query can be answered anew. Not available with GSE.
+        Owner, app key, or a user's token for their last answer. For ten minutes, an invitation or the
+        respondent's link can undo the answer that it gave last.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -455,7 +458,7 @@ class StudyServiceServicer:
 
     def GetFavourite(self, request, context):
         """Returns the item that a respondent seems to like best, if the page has `show_favourite`. Any
-        token but the results'.
+        token except the results token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -463,7 +466,7 @@ class StudyServiceServicer:
 
     def RecordAnswers(self, request, context):
         """Stores comparisons that the study did not ask: all of them, or none. It is safe to repeat if it
-        has a `key`. GSE refuses. Owner or app key.
+        has a `key`. Not available with GSE. Owner or app key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -477,8 +480,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetStatus(self, request, context):
-        """Returns counts and the limit reached, at the cost of no estimate. Owner, app key, results token
-        or user's token.
+        """Returns the counts, and the reason for any ending. It is quick, since it fits no model. Owner,
+        app key, results token or user's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -492,8 +495,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CompareItems(self, request, context):
-        """Returns how one item stands against another in the present result. GSE refuses. Owner, app key,
-        results token or user's token.
+        """Returns how one item stands against another in the present result. Not available with GSE.
+        Owner, app key, results token or user's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -507,16 +510,16 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetShares(self, request, context):
-        """Returns the share of people who would pick each of some items. GSE refuses. Whoever may call
-        GetResult.
+        """Returns the share of people who would pick each of some items. Not available with GSE. Whoever
+        may call GetResult.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ScoreItems(self, request, context):
-        """Returns the utilities of items that are not in the study. GSE refuses. Whoever may call
-        GetResult.
+        """Returns the utilities of items that are not in the study. Not available with GSE. Whoever may
+        call GetResult.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -545,7 +548,7 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListAnswers(self, request, context):
-        """Lists a study's answers, oldest first. Owner, app key or results token.
+        """Lists a study's answers, oldest first. Owner, app key, results token or user's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -633,16 +636,16 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CreateSignInLink(self, request, context):
-        """Makes a link that signs the owner in to the console. It works once, within an hour. The
-        server's own token only.
+        """Makes a link that signs the owner in to the console. It works once, within an hour. Owner only,
+        and not with a session's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def SignIn(self, request, context):
-        """Starts a session, whose token has the owner's rights but can't start another. The code in a
-        sign-in link, which this spends, or the server's own token.
+        """Starts a session, whose token has the owner's rights but can't start another. The caller's
+        token must be the owner's, or the code from a sign-in link, which this call uses up.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -932,10 +935,11 @@ def add_StudyServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class StudyService:
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     @staticmethod

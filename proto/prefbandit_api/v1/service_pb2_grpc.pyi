@@ -27,10 +27,11 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class StudyServiceStub:
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     @_typing.overload
@@ -48,7 +49,7 @@ class StudyServiceStub:
     study go on. Owner or app key.
     """
     PauseStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.PauseStudyRequest, _service_pb2.PauseStudyResponse]
-    """Asks nobody until ResumeStudy. A closed study refuses. Owner or app key."""
+    """Stops asking anyone until ResumeStudy. A closed study can't be paused. Owner or app key."""
     ResumeStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.ResumeStudyRequest, _service_pb2.ResumeStudyResponse]
     """Undoes PauseStudy or CloseStudy. Owner or app key."""
     CloseStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.CloseStudyRequest, _service_pb2.CloseStudyResponse]
@@ -58,20 +59,22 @@ class StudyServiceStub:
     DeleteStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.DeleteStudyRequest, _service_pb2.DeleteStudyResponse]
     """Removes a study with its answers and images, for good. Owner only."""
     SaveStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.SaveStudyRequest, _service_pb2.SaveStudyResponse]
-    """Returns all of a study but its tokens and images, as a saved file holds it. Owner or app key."""
+    """Returns a study's settings and log, in the form of a saved file. Its tokens and images are not
+    included. Owner or app key.
+    """
     LoadStudy: _grpc.UnaryUnaryMultiCallable[_service_pb2.LoadStudyRequest, _service_pb2.LoadStudyResponse]
     """Creates a study from a saved one. Owner only."""
     AddItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.AddItemsRequest, _service_pb2.AddItemsResponse]
-    """Adds items to a running study. GSE refuses. Owner or app key."""
+    """Adds items to a running study. Not available with GSE. Owner or app key."""
     RetireItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.RetireItemsRequest, _service_pb2.RetireItemsResponse]
-    """Stops asking about some items and ranking them. Their answers still count. GSE refuses. Owner
-    or app key.
+    """Stops asking about some items and ranking them. Their answers still count. Not available with
+    GSE. Owner or app key.
     """
     RestoreItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.RestoreItemsRequest, _service_pb2.RestoreItemsResponse]
     """Undoes RetireItems. Owner or app key."""
     UpdateItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.UpdateItemsRequest, _service_pb2.UpdateItemsResponse]
-    """Changes items' features, texts or images. Earlier answers stay about what was shown. GSE
-    refuses. Owner or app key.
+    """Changes items' features, texts or images. Earlier answers stay about what was shown. Not
+    available with GSE. Owner or app key.
     """
     ListItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListItemsRequest, _service_pb2.ListItemsResponse]
     """Lists a study's items in the order given. Owner, app key or results token."""
@@ -84,47 +87,47 @@ class StudyServiceStub:
     GetPage: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetPageRequest, _service_pb2.GetPageResponse]
     """Returns what a page needs before its first query. Any token."""
     NextQuery: _grpc.UnaryUnaryMultiCallable[_service_pb2.NextQueryRequest, _service_pb2.NextQueryResponse]
-    """Returns a respondent's next query: the same one until it is answered or expires. Any token but
-    the results'.
+    """Returns a respondent's next query: the same one until it is answered or expires. Any token
+    except the results token.
     """
     SubmitAnswer: _grpc.UnaryUnaryMultiCallable[_service_pb2.SubmitAnswerRequest, _service_pb2.SubmitAnswerResponse]
     """Stores an answer, and returns once it is durable. The same answer again succeeds and counts
-    once; a different one fails. Any token but the results'.
+    once; a different one fails. Any token except the results token.
     """
     UndoAnswer: _grpc.UnaryUnaryMultiCallable[_service_pb2.UndoAnswerRequest, _service_pb2.UndoAnswerResponse]
-    """Takes back an answer, after which its query can be answered anew. GSE refuses. Owner, app key,
-    or a user's token for their last answer. For ten minutes, an invitation or the respondent's link
-    can undo the answer that it gave last.
+    """Takes back an answer, after which its query can be answered anew. Not available with GSE.
+    Owner, app key, or a user's token for their last answer. For ten minutes, an invitation or the
+    respondent's link can undo the answer that it gave last.
     """
     GetFavourite: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetFavouriteRequest, _service_pb2.GetFavouriteResponse]
     """Returns the item that a respondent seems to like best, if the page has `show_favourite`. Any
-    token but the results'.
+    token except the results token.
     """
     RecordAnswers: _grpc.UnaryUnaryMultiCallable[_service_pb2.RecordAnswersRequest, _service_pb2.RecordAnswersResponse]
     """Stores comparisons that the study did not ask: all of them, or none. It is safe to repeat if it
-    has a `key`. GSE refuses. Owner or app key.
+    has a `key`. Not available with GSE. Owner or app key.
     """
     GetQuery: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetQueryRequest, _service_pb2.GetQueryResponse]
     """Returns a query that was issued, answered or not. Owner, app key or results token."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetStatusRequest, _service_pb2.GetStatusResponse]
-    """Returns counts and the limit reached, at the cost of no estimate. Owner, app key, results token
-    or user's token.
+    """Returns the counts, and the reason for any ending. It is quick, since it fits no model. Owner,
+    app key, results token or user's token.
     """
     GetResult: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetResultRequest, _service_pb2.GetResultResponse]
     """Returns what the answers so far say. Owner, app key, results token or user's token."""
     CompareItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.CompareItemsRequest, _service_pb2.CompareItemsResponse]
-    """Returns how one item stands against another in the present result. GSE refuses. Owner, app key,
-    results token or user's token.
+    """Returns how one item stands against another in the present result. Not available with GSE.
+    Owner, app key, results token or user's token.
     """
     GetWillingnessToPay: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetWillingnessToPayRequest, _service_pb2.GetWillingnessToPayResponse]
     """Returns the effects of the present result in the units of a price. Whoever may call GetResult."""
     GetShares: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetSharesRequest, _service_pb2.GetSharesResponse]
-    """Returns the share of people who would pick each of some items. GSE refuses. Whoever may call
-    GetResult.
+    """Returns the share of people who would pick each of some items. Not available with GSE. Whoever
+    may call GetResult.
     """
     ScoreItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.ScoreItemsRequest, _service_pb2.ScoreItemsResponse]
-    """Returns the utilities of items that are not in the study. GSE refuses. Whoever may call
-    GetResult.
+    """Returns the utilities of items that are not in the study. Not available with GSE. Whoever may
+    call GetResult.
     """
     GetHistory: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetHistoryRequest, _service_pb2.GetHistoryResponse]
     """Returns confidence against time spent, and the distribution of response times. Both leave out
@@ -135,7 +138,7 @@ class StudyServiceStub:
     GetPlan: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetPlanRequest, _service_pb2.GetPlanResponse]
     """Simulates the rest of a study, to tell what it still needs. Owner, app key or results token."""
     ListAnswers: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListAnswersRequest, _service_pb2.ListAnswersResponse]
-    """Lists a study's answers, oldest first. Owner, app key or results token."""
+    """Lists a study's answers, oldest first. Owner, app key, results token or user's token."""
     ExcludeRespondent: _grpc.UnaryUnaryMultiCallable[_service_pb2.ExcludeRespondentRequest, _service_pb2.ExcludeRespondentResponse]
     """Leaves a respondent's answers out of the result and the limits, and asks them no more. Owner or
     app key.
@@ -167,12 +170,12 @@ class StudyServiceStub:
     Owner or app key.
     """
     CreateSignInLink: _grpc.UnaryUnaryMultiCallable[_service_pb2.CreateSignInLinkRequest, _service_pb2.CreateSignInLinkResponse]
-    """Makes a link that signs the owner in to the console. It works once, within an hour. The
-    server's own token only.
+    """Makes a link that signs the owner in to the console. It works once, within an hour. Owner only,
+    and not with a session's token.
     """
     SignIn: _grpc.UnaryUnaryMultiCallable[_service_pb2.SignInRequest, _service_pb2.SignInResponse]
-    """Starts a session, whose token has the owner's rights but can't start another. The code in a
-    sign-in link, which this spends, or the server's own token.
+    """Starts a session, whose token has the owner's rights but can't start another. The caller's
+    token must be the owner's, or the code from a sign-in link, which this call uses up.
     """
     ReadItems: _grpc.UnaryUnaryMultiCallable[_service_pb2.ReadItemsRequest, _service_pb2.ReadItemsResponse]
     """Reads a file of items as `prefbandit study create` does, and stores nothing. Owner only."""
@@ -185,10 +188,11 @@ class StudyServiceStub:
 
 @_typing.type_check_only
 class StudyServiceAsyncStub(StudyServiceStub):
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -203,7 +207,7 @@ class StudyServiceAsyncStub(StudyServiceStub):
     study go on. Owner or app key.
     """
     PauseStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.PauseStudyRequest, _service_pb2.PauseStudyResponse]  # type: ignore[assignment]
-    """Asks nobody until ResumeStudy. A closed study refuses. Owner or app key."""
+    """Stops asking anyone until ResumeStudy. A closed study can't be paused. Owner or app key."""
     ResumeStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.ResumeStudyRequest, _service_pb2.ResumeStudyResponse]  # type: ignore[assignment]
     """Undoes PauseStudy or CloseStudy. Owner or app key."""
     CloseStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.CloseStudyRequest, _service_pb2.CloseStudyResponse]  # type: ignore[assignment]
@@ -213,20 +217,22 @@ class StudyServiceAsyncStub(StudyServiceStub):
     DeleteStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.DeleteStudyRequest, _service_pb2.DeleteStudyResponse]  # type: ignore[assignment]
     """Removes a study with its answers and images, for good. Owner only."""
     SaveStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.SaveStudyRequest, _service_pb2.SaveStudyResponse]  # type: ignore[assignment]
-    """Returns all of a study but its tokens and images, as a saved file holds it. Owner or app key."""
+    """Returns a study's settings and log, in the form of a saved file. Its tokens and images are not
+    included. Owner or app key.
+    """
     LoadStudy: _aio.UnaryUnaryMultiCallable[_service_pb2.LoadStudyRequest, _service_pb2.LoadStudyResponse]  # type: ignore[assignment]
     """Creates a study from a saved one. Owner only."""
     AddItems: _aio.UnaryUnaryMultiCallable[_service_pb2.AddItemsRequest, _service_pb2.AddItemsResponse]  # type: ignore[assignment]
-    """Adds items to a running study. GSE refuses. Owner or app key."""
+    """Adds items to a running study. Not available with GSE. Owner or app key."""
     RetireItems: _aio.UnaryUnaryMultiCallable[_service_pb2.RetireItemsRequest, _service_pb2.RetireItemsResponse]  # type: ignore[assignment]
-    """Stops asking about some items and ranking them. Their answers still count. GSE refuses. Owner
-    or app key.
+    """Stops asking about some items and ranking them. Their answers still count. Not available with
+    GSE. Owner or app key.
     """
     RestoreItems: _aio.UnaryUnaryMultiCallable[_service_pb2.RestoreItemsRequest, _service_pb2.RestoreItemsResponse]  # type: ignore[assignment]
     """Undoes RetireItems. Owner or app key."""
     UpdateItems: _aio.UnaryUnaryMultiCallable[_service_pb2.UpdateItemsRequest, _service_pb2.UpdateItemsResponse]  # type: ignore[assignment]
-    """Changes items' features, texts or images. Earlier answers stay about what was shown. GSE
-    refuses. Owner or app key.
+    """Changes items' features, texts or images. Earlier answers stay about what was shown. Not
+    available with GSE. Owner or app key.
     """
     ListItems: _aio.UnaryUnaryMultiCallable[_service_pb2.ListItemsRequest, _service_pb2.ListItemsResponse]  # type: ignore[assignment]
     """Lists a study's items in the order given. Owner, app key or results token."""
@@ -239,47 +245,47 @@ class StudyServiceAsyncStub(StudyServiceStub):
     GetPage: _aio.UnaryUnaryMultiCallable[_service_pb2.GetPageRequest, _service_pb2.GetPageResponse]  # type: ignore[assignment]
     """Returns what a page needs before its first query. Any token."""
     NextQuery: _aio.UnaryUnaryMultiCallable[_service_pb2.NextQueryRequest, _service_pb2.NextQueryResponse]  # type: ignore[assignment]
-    """Returns a respondent's next query: the same one until it is answered or expires. Any token but
-    the results'.
+    """Returns a respondent's next query: the same one until it is answered or expires. Any token
+    except the results token.
     """
     SubmitAnswer: _aio.UnaryUnaryMultiCallable[_service_pb2.SubmitAnswerRequest, _service_pb2.SubmitAnswerResponse]  # type: ignore[assignment]
     """Stores an answer, and returns once it is durable. The same answer again succeeds and counts
-    once; a different one fails. Any token but the results'.
+    once; a different one fails. Any token except the results token.
     """
     UndoAnswer: _aio.UnaryUnaryMultiCallable[_service_pb2.UndoAnswerRequest, _service_pb2.UndoAnswerResponse]  # type: ignore[assignment]
-    """Takes back an answer, after which its query can be answered anew. GSE refuses. Owner, app key,
-    or a user's token for their last answer. For ten minutes, an invitation or the respondent's link
-    can undo the answer that it gave last.
+    """Takes back an answer, after which its query can be answered anew. Not available with GSE.
+    Owner, app key, or a user's token for their last answer. For ten minutes, an invitation or the
+    respondent's link can undo the answer that it gave last.
     """
     GetFavourite: _aio.UnaryUnaryMultiCallable[_service_pb2.GetFavouriteRequest, _service_pb2.GetFavouriteResponse]  # type: ignore[assignment]
     """Returns the item that a respondent seems to like best, if the page has `show_favourite`. Any
-    token but the results'.
+    token except the results token.
     """
     RecordAnswers: _aio.UnaryUnaryMultiCallable[_service_pb2.RecordAnswersRequest, _service_pb2.RecordAnswersResponse]  # type: ignore[assignment]
     """Stores comparisons that the study did not ask: all of them, or none. It is safe to repeat if it
-    has a `key`. GSE refuses. Owner or app key.
+    has a `key`. Not available with GSE. Owner or app key.
     """
     GetQuery: _aio.UnaryUnaryMultiCallable[_service_pb2.GetQueryRequest, _service_pb2.GetQueryResponse]  # type: ignore[assignment]
     """Returns a query that was issued, answered or not. Owner, app key or results token."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_service_pb2.GetStatusRequest, _service_pb2.GetStatusResponse]  # type: ignore[assignment]
-    """Returns counts and the limit reached, at the cost of no estimate. Owner, app key, results token
-    or user's token.
+    """Returns the counts, and the reason for any ending. It is quick, since it fits no model. Owner,
+    app key, results token or user's token.
     """
     GetResult: _aio.UnaryUnaryMultiCallable[_service_pb2.GetResultRequest, _service_pb2.GetResultResponse]  # type: ignore[assignment]
     """Returns what the answers so far say. Owner, app key, results token or user's token."""
     CompareItems: _aio.UnaryUnaryMultiCallable[_service_pb2.CompareItemsRequest, _service_pb2.CompareItemsResponse]  # type: ignore[assignment]
-    """Returns how one item stands against another in the present result. GSE refuses. Owner, app key,
-    results token or user's token.
+    """Returns how one item stands against another in the present result. Not available with GSE.
+    Owner, app key, results token or user's token.
     """
     GetWillingnessToPay: _aio.UnaryUnaryMultiCallable[_service_pb2.GetWillingnessToPayRequest, _service_pb2.GetWillingnessToPayResponse]  # type: ignore[assignment]
     """Returns the effects of the present result in the units of a price. Whoever may call GetResult."""
     GetShares: _aio.UnaryUnaryMultiCallable[_service_pb2.GetSharesRequest, _service_pb2.GetSharesResponse]  # type: ignore[assignment]
-    """Returns the share of people who would pick each of some items. GSE refuses. Whoever may call
-    GetResult.
+    """Returns the share of people who would pick each of some items. Not available with GSE. Whoever
+    may call GetResult.
     """
     ScoreItems: _aio.UnaryUnaryMultiCallable[_service_pb2.ScoreItemsRequest, _service_pb2.ScoreItemsResponse]  # type: ignore[assignment]
-    """Returns the utilities of items that are not in the study. GSE refuses. Whoever may call
-    GetResult.
+    """Returns the utilities of items that are not in the study. Not available with GSE. Whoever may
+    call GetResult.
     """
     GetHistory: _aio.UnaryUnaryMultiCallable[_service_pb2.GetHistoryRequest, _service_pb2.GetHistoryResponse]  # type: ignore[assignment]
     """Returns confidence against time spent, and the distribution of response times. Both leave out
@@ -290,7 +296,7 @@ class StudyServiceAsyncStub(StudyServiceStub):
     GetPlan: _aio.UnaryUnaryMultiCallable[_service_pb2.GetPlanRequest, _service_pb2.GetPlanResponse]  # type: ignore[assignment]
     """Simulates the rest of a study, to tell what it still needs. Owner, app key or results token."""
     ListAnswers: _aio.UnaryUnaryMultiCallable[_service_pb2.ListAnswersRequest, _service_pb2.ListAnswersResponse]  # type: ignore[assignment]
-    """Lists a study's answers, oldest first. Owner, app key or results token."""
+    """Lists a study's answers, oldest first. Owner, app key, results token or user's token."""
     ExcludeRespondent: _aio.UnaryUnaryMultiCallable[_service_pb2.ExcludeRespondentRequest, _service_pb2.ExcludeRespondentResponse]  # type: ignore[assignment]
     """Leaves a respondent's answers out of the result and the limits, and asks them no more. Owner or
     app key.
@@ -322,12 +328,12 @@ class StudyServiceAsyncStub(StudyServiceStub):
     Owner or app key.
     """
     CreateSignInLink: _aio.UnaryUnaryMultiCallable[_service_pb2.CreateSignInLinkRequest, _service_pb2.CreateSignInLinkResponse]  # type: ignore[assignment]
-    """Makes a link that signs the owner in to the console. It works once, within an hour. The
-    server's own token only.
+    """Makes a link that signs the owner in to the console. It works once, within an hour. Owner only,
+    and not with a session's token.
     """
     SignIn: _aio.UnaryUnaryMultiCallable[_service_pb2.SignInRequest, _service_pb2.SignInResponse]  # type: ignore[assignment]
-    """Starts a session, whose token has the owner's rights but can't start another. The code in a
-    sign-in link, which this spends, or the server's own token.
+    """Starts a session, whose token has the owner's rights but can't start another. The caller's
+    token must be the owner's, or the code from a sign-in link, which this call uses up.
     """
     ReadItems: _aio.UnaryUnaryMultiCallable[_service_pb2.ReadItemsRequest, _service_pb2.ReadItemsResponse]  # type: ignore[assignment]
     """Reads a file of items as `prefbandit study create` does, and stores nothing. Owner only."""
@@ -339,10 +345,11 @@ class StudyServiceAsyncStub(StudyServiceStub):
     """Returns the page that `prefbandit report` writes. Owner only."""
 
 class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
-    (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
-    its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
-    AddItems if they have a `request_id`.
+    """Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+    token, an app key, or a token for one study. Each call's description ends with the tokens that
+    may make it. An invitation or a user's token acts only for its own respondent, who need not be
+    named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+    and RecordAnswers has a `key`.
     """
 
     @_abc_1.abstractmethod
@@ -385,7 +392,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.PauseStudyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.PauseStudyResponse, _abc.Awaitable[_service_pb2.PauseStudyResponse]]:
-        """Asks nobody until ResumeStudy. A closed study refuses. Owner or app key."""
+        """Stops asking anyone until ResumeStudy. A closed study can't be paused. Owner or app key."""
 
     @_abc_1.abstractmethod
     def ResumeStudy(
@@ -419,7 +426,9 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.SaveStudyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.SaveStudyResponse, _abc.Awaitable[_service_pb2.SaveStudyResponse]]:
-        """Returns all of a study but its tokens and images, as a saved file holds it. Owner or app key."""
+        """Returns a study's settings and log, in the form of a saved file. Its tokens and images are not
+        included. Owner or app key.
+        """
 
     @_abc_1.abstractmethod
     def LoadStudy(
@@ -435,7 +444,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.AddItemsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.AddItemsResponse, _abc.Awaitable[_service_pb2.AddItemsResponse]]:
-        """Adds items to a running study. GSE refuses. Owner or app key."""
+        """Adds items to a running study. Not available with GSE. Owner or app key."""
 
     @_abc_1.abstractmethod
     def RetireItems(
@@ -443,8 +452,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.RetireItemsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.RetireItemsResponse, _abc.Awaitable[_service_pb2.RetireItemsResponse]]:
-        """Stops asking about some items and ranking them. Their answers still count. GSE refuses. Owner
-        or app key.
+        """Stops asking about some items and ranking them. Their answers still count. Not available with
+        GSE. Owner or app key.
         """
 
     @_abc_1.abstractmethod
@@ -461,8 +470,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.UpdateItemsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.UpdateItemsResponse, _abc.Awaitable[_service_pb2.UpdateItemsResponse]]:
-        """Changes items' features, texts or images. Earlier answers stay about what was shown. GSE
-        refuses. Owner or app key.
+        """Changes items' features, texts or images. Earlier answers stay about what was shown. Not
+        available with GSE. Owner or app key.
         """
 
     @_abc_1.abstractmethod
@@ -505,8 +514,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.NextQueryRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.NextQueryResponse, _abc.Awaitable[_service_pb2.NextQueryResponse]]:
-        """Returns a respondent's next query: the same one until it is answered or expires. Any token but
-        the results'.
+        """Returns a respondent's next query: the same one until it is answered or expires. Any token
+        except the results token.
         """
 
     @_abc_1.abstractmethod
@@ -516,7 +525,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.SubmitAnswerResponse, _abc.Awaitable[_service_pb2.SubmitAnswerResponse]]:
         """Stores an answer, and returns once it is durable. The same answer again succeeds and counts
-        once; a different one fails. Any token but the results'.
+        once; a different one fails. Any token except the results token.
         """
 
     @_abc_1.abstractmethod
@@ -525,9 +534,9 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.UndoAnswerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.UndoAnswerResponse, _abc.Awaitable[_service_pb2.UndoAnswerResponse]]:
-        """Takes back an answer, after which its query can be answered anew. GSE refuses. Owner, app key,
-        or a user's token for their last answer. For ten minutes, an invitation or the respondent's link
-        can undo the answer that it gave last.
+        """Takes back an answer, after which its query can be answered anew. Not available with GSE.
+        Owner, app key, or a user's token for their last answer. For ten minutes, an invitation or the
+        respondent's link can undo the answer that it gave last.
         """
 
     @_abc_1.abstractmethod
@@ -537,7 +546,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.GetFavouriteResponse, _abc.Awaitable[_service_pb2.GetFavouriteResponse]]:
         """Returns the item that a respondent seems to like best, if the page has `show_favourite`. Any
-        token but the results'.
+        token except the results token.
         """
 
     @_abc_1.abstractmethod
@@ -547,7 +556,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.RecordAnswersResponse, _abc.Awaitable[_service_pb2.RecordAnswersResponse]]:
         """Stores comparisons that the study did not ask: all of them, or none. It is safe to repeat if it
-        has a `key`. GSE refuses. Owner or app key.
+        has a `key`. Not available with GSE. Owner or app key.
         """
 
     @_abc_1.abstractmethod
@@ -564,8 +573,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.GetStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.GetStatusResponse, _abc.Awaitable[_service_pb2.GetStatusResponse]]:
-        """Returns counts and the limit reached, at the cost of no estimate. Owner, app key, results token
-        or user's token.
+        """Returns the counts, and the reason for any ending. It is quick, since it fits no model. Owner,
+        app key, results token or user's token.
         """
 
     @_abc_1.abstractmethod
@@ -582,8 +591,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.CompareItemsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.CompareItemsResponse, _abc.Awaitable[_service_pb2.CompareItemsResponse]]:
-        """Returns how one item stands against another in the present result. GSE refuses. Owner, app key,
-        results token or user's token.
+        """Returns how one item stands against another in the present result. Not available with GSE.
+        Owner, app key, results token or user's token.
         """
 
     @_abc_1.abstractmethod
@@ -600,8 +609,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.GetSharesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.GetSharesResponse, _abc.Awaitable[_service_pb2.GetSharesResponse]]:
-        """Returns the share of people who would pick each of some items. GSE refuses. Whoever may call
-        GetResult.
+        """Returns the share of people who would pick each of some items. Not available with GSE. Whoever
+        may call GetResult.
         """
 
     @_abc_1.abstractmethod
@@ -610,8 +619,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.ScoreItemsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.ScoreItemsResponse, _abc.Awaitable[_service_pb2.ScoreItemsResponse]]:
-        """Returns the utilities of items that are not in the study. GSE refuses. Whoever may call
-        GetResult.
+        """Returns the utilities of items that are not in the study. Not available with GSE. Whoever may
+        call GetResult.
         """
 
     @_abc_1.abstractmethod
@@ -646,7 +655,7 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.ListAnswersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.ListAnswersResponse, _abc.Awaitable[_service_pb2.ListAnswersResponse]]:
-        """Lists a study's answers, oldest first. Owner, app key or results token."""
+        """Lists a study's answers, oldest first. Owner, app key, results token or user's token."""
 
     @_abc_1.abstractmethod
     def ExcludeRespondent(
@@ -750,8 +759,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.CreateSignInLinkRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.CreateSignInLinkResponse, _abc.Awaitable[_service_pb2.CreateSignInLinkResponse]]:
-        """Makes a link that signs the owner in to the console. It works once, within an hour. The
-        server's own token only.
+        """Makes a link that signs the owner in to the console. It works once, within an hour. Owner only,
+        and not with a session's token.
         """
 
     @_abc_1.abstractmethod
@@ -760,8 +769,8 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.SignInRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.SignInResponse, _abc.Awaitable[_service_pb2.SignInResponse]]:
-        """Starts a session, whose token has the owner's rights but can't start another. The code in a
-        sign-in link, which this spends, or the server's own token.
+        """Starts a session, whose token has the owner's rights but can't start another. The caller's
+        token must be the owner's, or the code from a sign-in link, which this call uses up.
         """
 
     @_abc_1.abstractmethod

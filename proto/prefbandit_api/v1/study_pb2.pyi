@@ -110,9 +110,9 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     ENDING_CLOSE_ENOUGH: _Ending.ValueType  # 7
     """No limit was given, and more answers would barely improve the pick."""
     ENDING_RESPONDENT_ANSWERS: _Ending.ValueType  # 8
-    """No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
-    for each possible question if that is fewer. In a space that is not listed, it is 40 and 30
-    more for each parameter.
+    """No limit was given, and the respondent has given the most answers that are asked of anyone.
+    That is 20 + 5 × items, or six for each possible question if that is fewer. In a space that is
+    not listed, it is 40 + 30 × parameters.
     """
     ENDING_PAUSED: _Ending.ValueType  # 9
     """The owner has paused the study. Ask again later."""
@@ -139,9 +139,9 @@ ENDING_ANSWERS_PER_RESPONDENT: Ending.ValueType  # 6
 ENDING_CLOSE_ENOUGH: Ending.ValueType  # 7
 """No limit was given, and more answers would barely improve the pick."""
 ENDING_RESPONDENT_ANSWERS: Ending.ValueType  # 8
-"""No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
-for each possible question if that is fewer. In a space that is not listed, it is 40 and 30
-more for each parameter.
+"""No limit was given, and the respondent has given the most answers that are asked of anyone.
+That is 20 + 5 × items, or six for each possible question if that is fewer. In a space that is
+not listed, it is 40 + 30 × parameters.
 """
 ENDING_PAUSED: Ending.ValueType  # 9
 """The owner has paused the study. Ask again later."""
@@ -219,8 +219,8 @@ class Study(_message.Message):
     respondents_needed: _builtins.int
     """How many more respondents must answer before confidence can end a shared study."""
     earlier_forms: _builtins.int
-    """How many earlier forms of updated items were asked about. With any, the answers and the
-    present features alone no longer give the study's result.
+    """How many earlier versions of items were asked about before UpdateItems changed them. If there
+    are any, the exported answers and present features are not enough to reproduce the result.
     """
     rank: _builtins.str
     """The category whose levels its results rank in place of items, if any."""
@@ -382,7 +382,7 @@ class Item(_message.Message):
     retired: _builtins.bool
     """Whether it is neither asked about nor ranked. Only ListItems sets it, and requests ignore it."""
     context: _builtins.str
-    """Such as the prompt that it replies to. It is compared only with items that have the same."""
+    """What it responds to, such as a prompt. It is compared only with items of the same context."""
     description: _builtins.str
     """What its image shows, for screen readers. It is not displayed."""
     @_builtins.property
@@ -971,7 +971,9 @@ class Progress(_message.Message):
     completion_url: _builtins.str
     """The page's `completion_url`, once they have ended and done the work, unless excluded."""
     completion_withheld: _builtins.bool
-    """Whether they have ended without earning it: by too many skips, or by times that can't be true."""
+    """Whether they have ended without earning the `completion_url`: by too many skips, or by times
+    that can't be true.
+    """
     def __init__(
         self,
         *,
@@ -1160,11 +1162,11 @@ class AnswerRow(_message.Message):
     choice: Global___Choice.ValueType
     """What they chose."""
     excluded: _builtins.bool
-    """Whether to pass over this row, as a fit would."""
+    """Whether to ignore this row, because its respondent was excluded."""
     query_id: _builtins.str
-    """The row's query, if it comes from ListAnswers. A study passes over its own answers."""
+    """The row's query, if it comes from ListAnswers. A study ignores rows that are its own answers."""
     label: _builtins.str
-    """What a refusal calls this row. By default it is its place, from 0."""
+    """The name for this row in an error message. By default it is the row's index, from 0."""
     @_builtins.property
     def seconds(self) -> _duration_pb2.Duration:
         """How long they took, if that was measured."""

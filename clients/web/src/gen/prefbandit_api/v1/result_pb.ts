@@ -160,7 +160,8 @@ export type Result = Message<"prefbandit_api.v1.Result"> & {
   segments: Segment[];
 
   /**
-   * Where those really differ from people with another value of the trait, clearest first.
+   * Where those segments differ significantly from people with another value of the trait, clearest
+   * first.
    *
    * @generated from field: repeated prefbandit_api.v1.Difference differences = 20;
    */
@@ -210,7 +211,8 @@ export const SegmentSchema: GenMessage<Segment> = /*@__PURE__*/
   messageDesc(file_prefbandit_api_v1_result, 1);
 
 /**
- * A segment's liking for an item, beside the average item, that chance can't explain.
+ * A significant difference between a segment and other people, in how much they like an item
+ * relative to the average item.
  *
  * @generated from message prefbandit_api.v1.Difference
  */
@@ -244,7 +246,7 @@ export type Difference = Message<"prefbandit_api.v1.Difference"> & {
   likedMore: boolean;
 
   /**
-   * It allows for all of the segments and items that were compared, and is at most 0.05.
+   * It is adjusted for all of the segments and items that were compared, and is at most 0.05.
    *
    * @generated from field: double p_value = 5;
    */
@@ -329,8 +331,9 @@ export type UtilityErrors = Message<"prefbandit_api.v1.UtilityErrors"> & {
   ownSd: number[];
 
   /**
-   * All the utilities, with those errors, are also in doubt by one lognormal factor. This is the
-   * standard deviation of its log. It widens intervals, and changes no item's chance against another.
+   * The utilities and their errors are all multiplied by one uncertain, lognormal factor. This is
+   * the standard deviation of that factor's log. It widens intervals, and changes no item's chance
+   * against another.
    *
    * @generated from field: double scale_sd = 3;
    */
@@ -564,8 +567,8 @@ export type Effect = Message<"prefbandit_api.v1.Effect"> & {
   high?: number | undefined;
 
   /**
-   * Whether it may be of any size: the items can't tell it from other features' effects, or the
-   * price's own effect may be zero.
+   * Whether it may be of any size: in these items it is confounded with other features' effects, or
+   * the price's own effect may be zero.
    *
    * @generated from field: bool unbounded = 6;
    */
@@ -636,7 +639,7 @@ export type Tastes = Message<"prefbandit_api.v1.Tastes"> & {
   points: number[];
 
   /**
-   * For each item, the squared distance that it also has, in a direction of its own.
+   * For each item, the square of one more coordinate, along an axis that no other item shares.
    *
    * @generated from field: repeated double unexplained = 2;
    */
@@ -650,7 +653,7 @@ export type Tastes = Message<"prefbandit_api.v1.Tastes"> & {
   linearSd: number;
 
   /**
-   * The standard deviation of what else they make of an item.
+   * The standard deviation of the part of a person's taste that the coordinates don't explain.
    *
    * @generated from field: double own_sd = 4;
    */
@@ -692,7 +695,8 @@ export type Respondent = Message<"prefbandit_api.v1.Respondent"> & {
   seconds?: Duration | undefined;
 
   /**
-   * How far they were really answering, from 0 to 1. Absent if it was not estimated.
+   * The estimated share of their answers that were attentive, from 0 to 1. Absent if it was not
+   * estimated.
    *
    * @generated from field: optional double engagement = 4;
    */
@@ -839,14 +843,14 @@ export enum Scope {
   PERSON = 1,
 
   /**
-   * That of the crowd that the respondents come from.
+   * That of the population which the respondents are a sample of.
    *
    * @generated from enum value: SCOPE_CROWD = 2;
    */
   CROWD = 2,
 
   /**
-   * The mean of the respondents' own, in a study with `panel`.
+   * The mean of just these respondents' tastes, in a study with `panel`.
    *
    * @generated from enum value: SCOPE_PANEL = 3;
    */

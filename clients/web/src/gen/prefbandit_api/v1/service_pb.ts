@@ -123,14 +123,15 @@ export type CreateStudyRequest = Message<"prefbandit_api.v1.CreateStudyRequest">
 
   /**
    * A category among the features, such as the model that wrote each reply. Results then rank its
-   * levels with the other features held equal, and respondents' tokens never learn them.
+   * levels with the other features held equal. Respondents are never told which level an item has.
    *
    * @generated from field: optional string rank = 14;
    */
   rank?: string | undefined;
 
   /**
-   * Give the mean of the respondents' own tastes, and not that of a crowd that they come from.
+   * Estimate the mean taste of just these respondents, not that of a larger population which they
+   * are a sample of.
    *
    * @generated from field: bool panel = 15;
    */
@@ -847,8 +848,8 @@ export type NextQueryRequest = Message<"prefbandit_api.v1.NextQueryRequest"> & {
   respondent: string;
 
   /**
-   * If not empty, the ids of the only items that the query may use. Retired ones are passed over.
-   * In a shared study, only the owner and app keys may give it. GSE refuses.
+   * If not empty, the ids of the only items that the query may use. Retired ones are ignored. In a
+   * shared study, only the owner and app keys may give it. Not available with GSE.
    *
    * @generated from field: repeated string among = 3;
    */
@@ -933,7 +934,7 @@ export type SubmitAnswerRequest = Message<"prefbandit_api.v1.SubmitAnswerRequest
    */
   target: {
     /**
-     * Its id. Owner or app key.
+     * The query's id. Only the owner and app keys may send this in place of the whole query.
      *
      * @generated from field: string query_id = 2;
      */
@@ -1099,7 +1100,7 @@ export type GetStatusRequest = Message<"prefbandit_api.v1.GetStatusRequest"> & {
   studyId: string;
 
   /**
-   * Whose; the whole study's if absent.
+   * The respondent to report on. If absent, it is the whole study.
    *
    * @generated from field: optional string respondent = 2;
    */
@@ -1155,14 +1156,15 @@ export type GetResultRequest = Message<"prefbandit_api.v1.GetResultRequest"> & {
   studyId: string;
 
   /**
-   * Whose own taste; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 2;
    */
   respondent?: string | undefined;
 
   /**
-   * Whether to fill in `errors`, `effect_errors` and `tastes`, which add up to 2.2 MB.
+   * Whether to return the estimates' covariance in `errors`, `effect_errors` and `tastes`, which
+   * add up to 2.2 MB.
    *
    * @generated from field: bool with_errors = 3;
    */
@@ -1204,21 +1206,22 @@ export type GetResultResponse = Message<"prefbandit_api.v1.GetResultResponse"> &
   result?: Result | undefined;
 
   /**
-   * With `with_errors`, what it takes to compare any items of this very result. Absent under GSE.
+   * With `with_errors`, the utilities' covariance, from which a client can compare any two items of
+   * this result. Absent under GSE.
    *
    * @generated from field: prefbandit_api.v1.UtilityErrors errors = 2;
    */
   errors?: UtilityErrors | undefined;
 
   /**
-   * Likewise the joint error of the result's effects, with a row for each of those.
+   * With `with_errors`, the covariance of the result's effects, with a row for each effect.
    *
    * @generated from field: prefbandit_api.v1.UtilityErrors effect_errors = 3;
    */
   effectErrors?: UtilityErrors | undefined;
 
   /**
-   * Likewise what else it takes to work out shares.
+   * With `with_errors`, what else a client needs to compute shares.
    *
    * @generated from field: prefbandit_api.v1.Tastes tastes = 4;
    */
@@ -1260,7 +1263,7 @@ export type CompareItemsRequest = Message<"prefbandit_api.v1.CompareItemsRequest
   second: string;
 
   /**
-   * Whose own taste to go by; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 4;
    */
@@ -1316,7 +1319,7 @@ export type GetWillingnessToPayRequest = Message<"prefbandit_api.v1.GetWillingne
   price: string;
 
   /**
-   * Whose own taste to go by; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 3;
    */
@@ -1372,7 +1375,7 @@ export type GetSharesRequest = Message<"prefbandit_api.v1.GetSharesRequest"> & {
   items: string[];
 
   /**
-   * Whose own taste to go by; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 3;
    */
@@ -1421,7 +1424,7 @@ export type GetHistoryRequest = Message<"prefbandit_api.v1.GetHistoryRequest"> &
   studyId: string;
 
   /**
-   * Whose own taste; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 2;
    */
@@ -1442,7 +1445,7 @@ export const GetHistoryRequestSchema: GenMessage<GetHistoryRequest> = /*@__PURE_
  */
 export type GetHistoryResponse = Message<"prefbandit_api.v1.GetHistoryResponse"> & {
   /**
-   * The result after ever longer runs of the first answers, ending with all of them.
+   * The result as it stood after increasing numbers of answers, ending with all of them.
    *
    * @generated from field: repeated prefbandit_api.v1.HistoryPoint points = 1;
    */
@@ -1505,7 +1508,7 @@ export type ListAnswersRequest = Message<"prefbandit_api.v1.ListAnswersRequest">
   pageToken: string;
 
   /**
-   * Whose; everyone's if absent.
+   * The respondent whose answers to list. If absent, all answers are listed.
    *
    * @generated from field: optional string respondent = 4;
    */
@@ -2083,7 +2086,7 @@ export type RetireItemsRequest = Message<"prefbandit_api.v1.RetireItemsRequest">
   studyId: string;
 
   /**
-   * Those that are already retired are passed over. At least two others must be left.
+   * Those that are already retired are ignored. At least two others must be left.
    *
    * @generated from field: repeated string item_ids = 2;
    */
@@ -2126,7 +2129,7 @@ export type RestoreItemsRequest = Message<"prefbandit_api.v1.RestoreItemsRequest
   studyId: string;
 
   /**
-   * Those that are not retired are passed over.
+   * Those that are not retired are ignored.
    *
    * @generated from field: repeated string item_ids = 2;
    */
@@ -2225,7 +2228,7 @@ export type UndoAnswerRequest = Message<"prefbandit_api.v1.UndoAnswerRequest"> &
    */
   target: {
     /**
-     * Its id. Owner or app key.
+     * The query's id. Only the owner and app keys may send this in place of the whole query.
      *
      * @generated from field: string query_id = 2;
      */
@@ -2242,7 +2245,7 @@ export type UndoAnswerRequest = Message<"prefbandit_api.v1.UndoAnswerRequest"> &
   } | { case: undefined; value?: undefined };
 
   /**
-   * With the respondent's link, the one that was sent with the answer.
+   * With the respondent's link, the secret that was sent with the answer.
    *
    * @generated from field: string secret = 4;
    */
@@ -2285,14 +2288,14 @@ export type GetFavouriteRequest = Message<"prefbandit_api.v1.GetFavouriteRequest
   studyId: string;
 
   /**
-   * Whose.
+   * The respondent's name.
    *
    * @generated from field: string respondent = 2;
    */
   respondent: string;
 
   /**
-   * With the respondent's link, the one that was sent with every answer of theirs.
+   * With the respondent's link, the secret that was sent with every answer of theirs.
    *
    * @generated from field: string secret = 3;
    */
@@ -2362,8 +2365,9 @@ export type RecordAnswersRequest = Message<"prefbandit_api.v1.RecordAnswersReque
   answers: AnswerRow[];
 
   /**
-   * Any text that names this batch or its source. A row is passed over if it was recorded before
-   * with the same `answer_time` or, lacking one, under the same key.
+   * Any text that names this batch or its source. A row is ignored if it was already recorded with
+   * the same `answer_time`. A row without that time is ignored if it was already recorded under the
+   * same key.
    *
    * @generated from field: string key = 3;
    */
@@ -2433,7 +2437,7 @@ export type ScoreItemsRequest = Message<"prefbandit_api.v1.ScoreItemsRequest"> &
   featureNames: string[];
 
   /**
-   * Whose own taste to go by; everyone's if absent.
+   * The respondent whose own result to use. If absent, it is everyone's result.
    *
    * @generated from field: optional string respondent = 4;
    */
@@ -2650,7 +2654,7 @@ export type GetPlanRequest = Message<"prefbandit_api.v1.GetPlanRequest"> & {
   studyId: string;
 
   /**
-   * In a personal study, whose part; a newcomer's if absent.
+   * In a personal study, the respondent to plan for. If absent, it is a new respondent.
    *
    * @generated from field: optional string respondent = 2;
    */
@@ -2983,10 +2987,11 @@ export const GetReportResponseSchema: GenMessage<GetReportResponse> = /*@__PURE_
   messageDesc(file_prefbandit_api_v1_service, 99);
 
 /**
- * Runs studies. Every call carries `authorization: Bearer TOKEN`, with the server's own token
- * (the owner's), an app key, or a token for one study. An invitation or a user's token acts for
- * its own respondent alone, who need not be named. Every call is safe to repeat, CreateStudy and
- * AddItems if they have a `request_id`.
+ * Runs studies. Every call carries the header `authorization: Bearer TOKEN`, with the owner's
+ * token, an app key, or a token for one study. Each call's description ends with the tokens that
+ * may make it. An invitation or a user's token acts only for its own respondent, who need not be
+ * named. Every call is safe to repeat, provided that CreateStudy and AddItems have a `request_id`
+ * and RecordAnswers has a `key`.
  *
  * @generated from service prefbandit_api.v1.StudyService
  */
@@ -3033,7 +3038,7 @@ export const StudyService: GenService<{
     output: typeof UpdateStudyResponseSchema;
   },
   /**
-   * Asks nobody until ResumeStudy. A closed study refuses. Owner or app key.
+   * Stops asking anyone until ResumeStudy. A closed study can't be paused. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.PauseStudy
    */
@@ -3074,7 +3079,8 @@ export const StudyService: GenService<{
     output: typeof DeleteStudyResponseSchema;
   },
   /**
-   * Returns all of a study but its tokens and images, as a saved file holds it. Owner or app key.
+   * Returns a study's settings and log, in the form of a saved file. Its tokens and images are not
+   * included. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.SaveStudy
    */
@@ -3094,7 +3100,7 @@ export const StudyService: GenService<{
     output: typeof LoadStudyResponseSchema;
   },
   /**
-   * Adds items to a running study. GSE refuses. Owner or app key.
+   * Adds items to a running study. Not available with GSE. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.AddItems
    */
@@ -3104,8 +3110,8 @@ export const StudyService: GenService<{
     output: typeof AddItemsResponseSchema;
   },
   /**
-   * Stops asking about some items and ranking them. Their answers still count. GSE refuses. Owner
-   * or app key.
+   * Stops asking about some items and ranking them. Their answers still count. Not available with
+   * GSE. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.RetireItems
    */
@@ -3125,8 +3131,8 @@ export const StudyService: GenService<{
     output: typeof RestoreItemsResponseSchema;
   },
   /**
-   * Changes items' features, texts or images. Earlier answers stay about what was shown. GSE
-   * refuses. Owner or app key.
+   * Changes items' features, texts or images. Earlier answers stay about what was shown. Not
+   * available with GSE. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.UpdateItems
    */
@@ -3177,8 +3183,8 @@ export const StudyService: GenService<{
     output: typeof GetPageResponseSchema;
   },
   /**
-   * Returns a respondent's next query: the same one until it is answered or expires. Any token but
-   * the results'.
+   * Returns a respondent's next query: the same one until it is answered or expires. Any token
+   * except the results token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.NextQuery
    */
@@ -3189,7 +3195,7 @@ export const StudyService: GenService<{
   },
   /**
    * Stores an answer, and returns once it is durable. The same answer again succeeds and counts
-   * once; a different one fails. Any token but the results'.
+   * once; a different one fails. Any token except the results token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.SubmitAnswer
    */
@@ -3199,9 +3205,9 @@ export const StudyService: GenService<{
     output: typeof SubmitAnswerResponseSchema;
   },
   /**
-   * Takes back an answer, after which its query can be answered anew. GSE refuses. Owner, app key,
-   * or a user's token for their last answer. For ten minutes, an invitation or the respondent's link
-   * can undo the answer that it gave last.
+   * Takes back an answer, after which its query can be answered anew. Not available with GSE.
+   * Owner, app key, or a user's token for their last answer. For ten minutes, an invitation or the
+   * respondent's link can undo the answer that it gave last.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.UndoAnswer
    */
@@ -3212,7 +3218,7 @@ export const StudyService: GenService<{
   },
   /**
    * Returns the item that a respondent seems to like best, if the page has `show_favourite`. Any
-   * token but the results'.
+   * token except the results token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.GetFavourite
    */
@@ -3223,7 +3229,7 @@ export const StudyService: GenService<{
   },
   /**
    * Stores comparisons that the study did not ask: all of them, or none. It is safe to repeat if it
-   * has a `key`. GSE refuses. Owner or app key.
+   * has a `key`. Not available with GSE. Owner or app key.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.RecordAnswers
    */
@@ -3243,8 +3249,8 @@ export const StudyService: GenService<{
     output: typeof GetQueryResponseSchema;
   },
   /**
-   * Returns counts and the limit reached, at the cost of no estimate. Owner, app key, results token
-   * or user's token.
+   * Returns the counts, and the reason for any ending. It is quick, since it fits no model. Owner,
+   * app key, results token or user's token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.GetStatus
    */
@@ -3264,8 +3270,8 @@ export const StudyService: GenService<{
     output: typeof GetResultResponseSchema;
   },
   /**
-   * Returns how one item stands against another in the present result. GSE refuses. Owner, app key,
-   * results token or user's token.
+   * Returns how one item stands against another in the present result. Not available with GSE.
+   * Owner, app key, results token or user's token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.CompareItems
    */
@@ -3285,8 +3291,8 @@ export const StudyService: GenService<{
     output: typeof GetWillingnessToPayResponseSchema;
   },
   /**
-   * Returns the share of people who would pick each of some items. GSE refuses. Whoever may call
-   * GetResult.
+   * Returns the share of people who would pick each of some items. Not available with GSE. Whoever
+   * may call GetResult.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.GetShares
    */
@@ -3296,8 +3302,8 @@ export const StudyService: GenService<{
     output: typeof GetSharesResponseSchema;
   },
   /**
-   * Returns the utilities of items that are not in the study. GSE refuses. Whoever may call
-   * GetResult.
+   * Returns the utilities of items that are not in the study. Not available with GSE. Whoever may
+   * call GetResult.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.ScoreItems
    */
@@ -3338,7 +3344,7 @@ export const StudyService: GenService<{
     output: typeof GetPlanResponseSchema;
   },
   /**
-   * Lists a study's answers, oldest first. Owner, app key or results token.
+   * Lists a study's answers, oldest first. Owner, app key, results token or user's token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.ListAnswers
    */
@@ -3462,8 +3468,8 @@ export const StudyService: GenService<{
     output: typeof CreateInvitationsResponseSchema;
   },
   /**
-   * Makes a link that signs the owner in to the console. It works once, within an hour. The
-   * server's own token only.
+   * Makes a link that signs the owner in to the console. It works once, within an hour. Owner only,
+   * and not with a session's token.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.CreateSignInLink
    */
@@ -3473,8 +3479,8 @@ export const StudyService: GenService<{
     output: typeof CreateSignInLinkResponseSchema;
   },
   /**
-   * Starts a session, whose token has the owner's rights but can't start another. The code in a
-   * sign-in link, which this spends, or the server's own token.
+   * Starts a session, whose token has the owner's rights but can't start another. The caller's
+   * token must be the owner's, or the code from a sign-in link, which this call uses up.
    *
    * @generated from rpc prefbandit_api.v1.StudyService.SignIn
    */

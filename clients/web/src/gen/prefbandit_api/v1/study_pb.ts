@@ -128,8 +128,8 @@ export type Study = Message<"prefbandit_api.v1.Study"> & {
   respondentsNeeded: number;
 
   /**
-   * How many earlier forms of updated items were asked about. With any, the answers and the
-   * present features alone no longer give the study's result.
+   * How many earlier versions of items were asked about before UpdateItems changed them. If there
+   * are any, the exported answers and present features are not enough to reproduce the result.
    *
    * @generated from field: int32 earlier_forms = 16;
    */
@@ -279,7 +279,7 @@ export type Item = Message<"prefbandit_api.v1.Item"> & {
   retired: boolean;
 
   /**
-   * Such as the prompt that it replies to. It is compared only with items that have the same.
+   * What it responds to, such as a prompt. It is compared only with items of the same context.
    *
    * @generated from field: string context = 9;
    */
@@ -857,7 +857,8 @@ export type Progress = Message<"prefbandit_api.v1.Progress"> & {
   completionUrl: string;
 
   /**
-   * Whether they have ended without earning it: by too many skips, or by times that can't be true.
+   * Whether they have ended without earning the `completion_url`: by too many skips, or by times
+   * that can't be true.
    *
    * @generated from field: bool completion_withheld = 6;
    */
@@ -1033,21 +1034,21 @@ export type AnswerRow = Message<"prefbandit_api.v1.AnswerRow"> & {
   answerTime?: Timestamp | undefined;
 
   /**
-   * Whether to pass over this row, as a fit would.
+   * Whether to ignore this row, because its respondent was excluded.
    *
    * @generated from field: bool excluded = 7;
    */
   excluded: boolean;
 
   /**
-   * The row's query, if it comes from ListAnswers. A study passes over its own answers.
+   * The row's query, if it comes from ListAnswers. A study ignores rows that are its own answers.
    *
    * @generated from field: string query_id = 8;
    */
   queryId: string;
 
   /**
-   * What a refusal calls this row. By default it is its place, from 0.
+   * The name for this row in an error message. By default it is the row's index, from 0.
    *
    * @generated from field: string label = 9;
    */
@@ -1227,9 +1228,9 @@ export enum Ending {
   CLOSE_ENOUGH = 7,
 
   /**
-   * No limit was given, and the respondent has given 20 answers and 5 more for each item, or six
-   * for each possible question if that is fewer. In a space that is not listed, it is 40 and 30
-   * more for each parameter.
+   * No limit was given, and the respondent has given the most answers that are asked of anyone.
+   * That is 20 + 5 × items, or six for each possible question if that is fewer. In a space that is
+   * not listed, it is 40 + 30 × parameters.
    *
    * @generated from enum value: ENDING_RESPONDENT_ANSWERS = 8;
    */
