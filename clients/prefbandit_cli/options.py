@@ -11,6 +11,18 @@ from prefbandit import checks
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
+class AdvisingCommand(click.Command):
+    """Meets stray words with `advice`, where click would only quote them."""
+
+    allow_extra_args = True
+    advice: str
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if super().parse_args(ctx, args) and not ctx.resilient_parsing:
+            ctx.fail(f"there are too many arguments; {self.advice}")
+        return []
+
+
 def seed_option(meaning: str) -> Decorator:
     seeds = click.IntRange(0, checks.MAX_SEED)
     return click.option("--seed", type=seeds, default=0, metavar="N", help=meaning)

@@ -13,10 +13,10 @@ from prefbandit_cli.options import seed_option
 from prefbandit_cli.rank_options import RankOptions, rank_options
 from prefbandit_cli.results import top_option
 from prefbandit_cli.study.common import json_option, limit_options
-from prefbandit_cli.subject import read_subject, space_option
+from prefbandit_cli.subject import ItemsCommand, read_subject, space_option
 
 
-@click.command("plan")
+@click.command("plan", cls=ItemsCommand)
 @click.argument("path", metavar="ITEMS", type=click.Path(path_type=Path))
 @space_option
 @json_option

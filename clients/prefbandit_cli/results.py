@@ -168,10 +168,10 @@ def _basis(result: Result) -> str:
         spent += f" in {result.seconds:,.0f} s"
     counted = int((~result.respondents["excluded"]).sum())
     if result.scope == "panel":
-        return f"{spent} from {counted:,} judges; it speaks of their own mean taste alone."
+        return f"{spent} from {counted:,} judges. The result is their own mean taste."
     if result.scope == "crowd":
-        return f"{spent} from {counted:,} respondents; it speaks of the crowd that they come from."
-    return f"{spent}; it speaks of one person."
+        return f"{spent} from {counted:,} respondents, taken as a sample of a larger crowd."
+    return f"{spent}. The result is one person's taste."
 
 
 def _print_segments(result: Result) -> None:

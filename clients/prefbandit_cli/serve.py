@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefbandit_api.tokens import TOKEN_VARIABLE, token_path
+from prefbandit_cli.options import AdvisingCommand
 from prefbandit_cli.output import say
 from prefbandit_server.config import Config
 
@@ -26,15 +27,10 @@ _PORT = click.IntRange(0, 65_535)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-class DatabaseCommand(click.Command):
+class DatabaseCommand(AdvisingCommand):
     """Does not quote stray words, which may be the password of an unquoted connection string."""
 
-    allow_extra_args = True
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if super().parse_args(ctx, args) and not ctx.resilient_parsing:
-            ctx.fail("there are too many arguments; put quotes around a value that has spaces")
-        return []
+    advice = "put quotes around a value that has spaces"
 
 
 @click.command(cls=DatabaseCommand)

@@ -8,12 +8,22 @@ import pandas as pd
 from prefbandit import Item, Space
 from prefbandit.files import read_space
 from prefbandit_cli.item_options import ItemOptions
+from prefbandit_cli.options import AdvisingCommand
 from prefbandit_cli.output import say
 from prefbandit_cli.rank_options import RankOptions
 
 space_option = click.option(
     "--space", "is_space", is_flag=True, help="ITEMS is a space, as any .toml file is."
 )
+
+
+class ItemsCommand(AdvisingCommand):
+    """People type the items themselves, or let the shell list a folder's files."""
+
+    advice = (
+        "ITEMS is one file that lists the items, or one folder of images, "
+        "and a value that has spaces needs quotes"
+    )
 
 
 def read_subject(

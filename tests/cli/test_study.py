@@ -44,6 +44,24 @@ def test_create_prints_both_links_and_says_that_they_are_local(service):
     assert ([item.id for item in study.items], study.page.title) == (ITEMS, "drinks")
 
 
+@pytest.mark.parametrize("command", [("study", "create"), ("plan",)])
+def test_items_typed_as_arguments_get_a_message_that_says_what_to_give(command, service):
+    before = len(service.studies())
+    done = run(*command, "tea", "coffee", "cocoa")
+    assert done.code == 2
+    assert "one file that lists the items" in done.err
+    assert len(service.studies()) == before
+
+
+def test_show_tells_the_title_from_the_id(create):
+    create("drinks.txt", "--id", "titled", "--title", "Hot drinks")
+    create("drinks.txt", "--id", "plain", "--title", "plain")
+    titled, plain = (run("study", "show", name).out.splitlines() for name in ("titled", "plain"))
+    assert titled[:2] == ["Study:     titled (Adaptive, pair)", "Title:     Hot drinks"]
+    assert plain[0] == "Study:     plain (Adaptive, pair)"
+    assert plain[1].startswith("Items:")
+
+
 def test_public_links_get_no_such_note():
     with running_server(public_url="https://polls.example.org") as other:
         done = run(

@@ -18,7 +18,7 @@ from prefbandit_cli.rank_options import RankOptions, describe_rank, rank_options
 from prefbandit_cli.results import top_option
 from prefbandit_cli.spaces import print_space
 from prefbandit_cli.study import common
-from prefbandit_cli.subject import read_subject, space_option
+from prefbandit_cli.subject import ItemsCommand, read_subject, space_option
 from prefbandit_client import Page
 
 
@@ -58,7 +58,7 @@ _method_options = option_set(
 )
 
 
-@click.command()
+@click.command(cls=ItemsCommand)
 @click.argument("path", metavar="ITEMS", type=click.Path(path_type=Path))
 @space_option
 @common.json_option

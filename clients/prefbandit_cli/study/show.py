@@ -93,7 +93,9 @@ def show(
         return
     features = list(dict.fromkeys(row.feature for row in result.effect_rows))
     kind = [method_name, study.form, *(["personal"] if study.personal else [])]
-    print_line(f"Study:     {study.id} {page.title} ({', '.join(kind)})")
+    print_line(f"Study:     {study.id} ({', '.join(kind)})")
+    if page.title and page.title != study.id:
+        print_line(f"Title:     {page.title}")
     if study.space is None:
         count = len(study.list_items(images=False))
         print_line(f"Items:     {common.describe_items(count, features)}")
