@@ -18,7 +18,7 @@ from support.command import run
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES_WITH_QUICK_COMMANDS = {"cli.md", "files.md", "leaderboards.md"}
+PAGES_WITH_QUICK_COMMANDS = {"cli.md", "conjoint.md", "files.md", "leaderboards.md", "winner.md"}
 """The commands of other pages start servers or benchmarks, and are only checked for spelling."""
 
 SHELLS = {"sh", "bash", "shell", "console"}
