@@ -44,8 +44,8 @@ def render(protos: Sequence[FileDescriptorProto]) -> str:
     for name, text in methods:
         parts.append(f"### {name}\n\n{text}\n")
         for side in ("Request", "Response"):
-            if rows := fields[name + side]:
-                parts.append(_table(side.lower(), rows))
+            if own := fields[name + side]:
+                parts.append(_table(side.lower(), own))
     parts.append("## Messages\n")
     for file in others:
         for message, path, text in file.each(file.proto, "message_type"):
