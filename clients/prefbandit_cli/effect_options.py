@@ -37,6 +37,11 @@ class EffectOptions:
                 print_line("It can't be told yet, since that feature's own effect may be zero.")
             else:
                 print_effects([row for row in worth if row.feature != self.price], "worth")
+                if any(row.feature == self.price and row.effect > 0 for row in result.effect_rows):
+                    print_line(
+                        f"People prefer a higher {self.price}, so it does not act as a cost, "
+                        "and a level that they like has a negative worth here."
+                    )
         if shares is not None:
             print_line()
             print_table(["item", *shares.columns], shares.itertuples())

@@ -100,8 +100,8 @@ problem_options = option_set(
             ["--theta"],
             callback=_numbers,
             metavar="X,Y,...",
-            help="Their truth: a weight for each feature, or without features a utility for each "
-            "item. By default it is random.",
+            help="Their truth: a weight for each numeric feature, or without features a utility "
+            "for each item. By default it is random.",
         ),
         *ITEM_FILE_OPTIONS,
         click.Option(

@@ -28,6 +28,13 @@ def test_fit_gives_effects_prices_shares_and_a_plot():
     assert sum(row["share"] for row in found["shares"]) == pytest.approx(1)
 
 
+def test_a_price_of_which_people_want_more_is_pointed_out():
+    command = ["fit", "answers.csv", "--price", "price", "--features"]
+    products().rename_axis("item").eval("price = -price").to_csv("reversed.csv")
+    assert "People prefer a higher price" in run(*command, "reversed.csv").out
+    assert "People prefer a higher price" not in run(*command, "products.csv").out
+
+
 def test_later_files_are_read_by_the_studys_categories(server, monkeypatch):
     monkeypatch.setenv("PREFBANDIT_SERVER", server.address)
     monkeypatch.setenv("PREFBANDIT_TOKEN", server.token)
