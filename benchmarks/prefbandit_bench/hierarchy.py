@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.stats import truncnorm
 
 from prefbandit import cet
 from prefbandit.cet import nuts
-from prefbandit.cet.model import FULL, PARAMETERS
+from prefbandit.cet.model import EPSILON, FULL, PARAMETERS
 from prefbandit.cet.priors import PriorName
 from prefbandit.cet.sampling import Sampler
 from prefbandit_bench.summary import summarize
@@ -108,13 +109,7 @@ def _recover(crowd: str, run: int, seed: int, prior: PriorName, baselines: bool)
     sample = partial(cet.sample, prior=prior, seed=study_seed(rng), progress=False)
     for model in cet.MODELS if baselines else [FULL]:
         started = time.process_time()
-        # Shorter chains than the default save time, but the workers' full model needs it all.
-        if (crowd, model) == ("workers", FULL):
-            draws = sample(answers, model)
-        else:
-            draws = sample(
-                answers, model, chains=2, warmup=200, draws=800 if model == FULL else 400
-            )
+        draws = sample(answers, model)
         row = {
             "kind": "fit",
             "name": model,
@@ -128,7 +123,17 @@ def _recover(crowd: str, run: int, seed: int, prior: PriorName, baselines: bool)
         fit = cet.Fit(draws)
         yield row | {"dic": fit.deviance.dic, "held_out": fit.log_likelihood(held_out).mean()}
         if model == FULL:
-            yield from _estimates(fit, truth, CROWDS[crowd][0])
+            yield from _estimates(fit, truth, _reported(CROWDS[crowd][0], prior))
+
+
+def _reported(population: cet.Population, prior: PriorName) -> cet.Population:
+    """The truth as a fit reports it: by default, τ's and A's mean and standard deviation."""
+    reported = dict(population)
+    for name in PARAMETERS[:EPSILON] if prior == "weak" else ():
+        location, spread = population[name]
+        law = truncnorm(-location / spread, np.inf, location, spread)
+        reported[name] = float(law.mean()), float(law.std())
+    return reported
 
 
 def _estimates(fit: cet.Fit, truth: cet.Simulated, population: cet.Population) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Real people's recorded answers, as tables that `fit` takes."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,12 @@ def kidney_people(data: Path) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
         answers["seconds"] = own["secElasped"].to_numpy()
         people.append((answers[answers["left"] != answers["right"]], features))
     return people
+
+
+def pooled(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Each person's table as one crowd's, with the respondents numbered."""
+    numbered = [table.assign(respondent=str(number)) for number, table in enumerate(tables)]
+    return pd.concat(numbered, ignore_index=True)
 
 
 def winners_and_losers(answers: pd.DataFrame, nothing: str = "") -> tuple[list[str], list[str]]:

@@ -1,11 +1,12 @@
 """The tables of the recovery suite, from rows whose answers are known."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from prefbandit import cet
 from prefbandit.cet.model import FULL, PARAMETERS
-from prefbandit_bench import hierarchy
+from prefbandit_bench import hierarchy, hierarchy_real
 
 
 def test_coverage_has_its_error_over_fits():
@@ -40,3 +41,12 @@ def test_separation_finds_the_parameter_that_differs():
     scores = table.set_index("features")["estimate"]
     assert scores["gamma"] == 1
     assert scores["tau"] < 0.5
+
+
+def test_a_fifth_is_held_out_and_everyone_in_it_was_fitted():
+    answers = cet.simulate(respondents=200, polls=1).answers
+    answers = answers[(answers.index % 10 == 0) | (answers.index >= 1000)]
+    fitted, held_out = hierarchy_real.split(answers, np.random.default_rng(0))
+    assert sorted([*fitted.index, *held_out.index]) == list(answers.index)
+    assert set(held_out["respondent"]) <= set(fitted["respondent"])
+    assert len(held_out) == pytest.approx(0.2 * 900, abs=36)

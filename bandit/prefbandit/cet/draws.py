@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefbandit.arrays import Floats
 from prefbandit.cet import nuts
 from prefbandit.cet.convergence import diagnose
-from prefbandit.cet.model import MODELS, Bias, Model, Point
+from prefbandit.cet.model import ADDITIONS, MODELS, Bias, Model, Point
 from prefbandit.cet.polls import Polls
 from prefbandit.cet.table import NOTHING_ID
 
@@ -37,8 +38,14 @@ class Draws:
             *(f"utility[{item}]" for item in self._item_labels),
             *(f"{kind}[{name}]" for kind in ("location", "spread") for name in parameters),
             *(f"{name}[{person}]" for name in parameters for person in self.polls.respondents),
+            *self.additions,
         ]
         return diagnose(flat).set_axis(pd.Index(names, name="parameter"))
+
+    @property
+    def additions(self) -> dict[str, Floats]:
+        """By chain and draw, the parameters that the default prior adds to the paper's."""
+        return dict(zip(ADDITIONS, np.moveaxis(self.values.additions, 2, 0), strict=False))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -69,10 +76,12 @@ class Draws:
     def to_arviz(self) -> Any:
         """An `arviz.InferenceData`: utility, location, spread and each respondent's parameters."""
         _, arviz = nuts.extra()
-        parameters, (utility, location, spread, people) = MODELS[self.model], self.values
+        parameters, (utility, location, spread, people, _) = MODELS[self.model], self.values
         own = dict(zip(parameters, np.moveaxis(people, 2, 0), strict=True))
         return arviz.from_dict(
-            posterior={"utility": utility, "location": location, "spread": spread, **own},
+            posterior={"utility": utility, "location": location, "spread": spread}
+            | own
+            | self.additions,
             coords={
                 "item": self._item_labels,
                 "parameter": list(parameters),

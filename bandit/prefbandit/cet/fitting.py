@@ -15,7 +15,7 @@ from prefbandit.cet.model import EPSILON, FULL, MODELS, Model
 from prefbandit.cet.polls import Polls
 from prefbandit.cet.sampling import Options, sample
 from prefbandit.cet.table import choice_table
-from prefbandit.errors import NotConverged
+from prefbandit.errors import InvalidInput, NotConverged
 
 _SCORED_DRAWS = 1000
 
@@ -37,7 +37,7 @@ def fit(answers: pd.DataFrame, model: Model = FULL, **options: Unpack[Options]) 
 
 
 class Fit:
-    """LogPosterior means, with 90% intervals from `low` to `high` as in the paper."""
+    """Posterior means, with 90% intervals from `low` to `high` as in the paper."""
 
     def __init__(self, draws: Draws) -> None:
         if not draws.converged:
@@ -62,11 +62,23 @@ class Fit:
 
     @property
     def population(self) -> pd.DataFrame:
-        """Table 3: the location and spread of each parameter's truncated normal."""
+        """Table 3: the location and spread of each parameter's truncated normal.
+
+        Under the default prior, those of τ and A are their mean and standard deviation.
+        """
         both = np.concatenate([self.draws.values.location, self.draws.values.spread], axis=2)
         levels = [["location", "spread"], list(MODELS[self.model])]
         index = pd.MultiIndex.from_product(levels, names=["kind", "parameter"])
         return _summary(both, "mean").set_axis(index)
+
+    @property
+    def additions(self) -> pd.DataFrame:
+        """The correlation of log τ and log A across people, and the share of interrupted times.
+
+        The table is empty under the paper's prior, which holds both at 0.
+        """
+        names = pd.Index(list(self.draws.additions), name="parameter")
+        return _summary(self.draws.values.additions, "mean").set_axis(names)
 
     @property
     def respondents(self) -> pd.DataFrame:
@@ -85,11 +97,12 @@ class Fit:
     def deviance(self) -> Deviance:
         """DIC, which is lower for a better model.
 
-        Its plug-in is each answer's mean choice probability, shorter stage and longer stage. The
-        parameters' own means would mix the two stages up, and flatter the full model.
+        Its plug-in is each answer's mean choice probability, shorter stage, longer stage and
+        chance of an interruption. The parameters' own means would mix the two stages up, and
+        flatter the full model.
         """
         likelihood = self._likelihood
-        means, deviances = np.zeros((3, len(self.draws.polls.seconds))), []
+        means, deviances = np.zeros((4, len(self.draws.polls.seconds))), []
         for prediction in self._predictions(likelihood):
             means += prediction
             deviances.append(-2 * _log_likelihoods(likelihood, prediction).sum())
@@ -109,12 +122,14 @@ class Fit:
 
     def _predictions(self, likelihood: Likelihood) -> Iterator[Floats]:
         values, (chains, draws) = self.draws.values, self.draws.shape
+        interruptions = self.draws.additions.get("interruptions", np.zeros((chains, draws)))
         for number in range(0, chains * draws, max(1, chains * draws // _SCORED_DRAWS)):
             at = divmod(number, draws)
             parameters = np.log(values.utilities[at]), values.people[at]
             stages = likelihood.stage_means(*parameters)
             chances = likelihood.chances(*parameters)
-            yield np.array([chances, np.minimum(*stages), np.maximum(*stages)])
+            interrupted = np.full_like(chances, interruptions[at])
+            yield np.array([chances, np.minimum(*stages), np.maximum(*stages), interrupted])
 
     def __repr__(self) -> str:
         return f"Fit(model={self.model!r}, answers={len(self.draws.polls.seconds)})"
@@ -127,12 +142,19 @@ def entropy(utilities: "pd.Series[float] | Floats") -> float:
         utilities: One for each item of a poll.
     """
     weights = np.asarray(utilities, dtype=np.float64)
+    if weights.ndim != 1 or not np.isfinite(weights).all():
+        raise InvalidInput("utilities must be one finite number for each item of a poll")
+    if (weights < 0).any() or not weights.any():
+        raise InvalidInput(
+            "utilities must be at least 0, and not all 0. Those of pb.fit are logits: "
+            "pass scipy.special.softmax of them"
+        )
     return float(entr(weights / weights.sum()).sum())
 
 
 def _log_likelihoods(likelihood: Likelihood, prediction: Floats) -> Floats:
-    chances, shorter, longer = prediction
-    values: Floats = np.log(chances) + likelihood.of_times(shorter, longer)
+    chances, *times = prediction
+    values: Floats = np.log(chances) + likelihood.of_times(*times)
     return values
 
 

@@ -2,6 +2,9 @@
 
 `people` has a row for each of the model's parameters and a column for each respondent. Its first
 two rows, τ and A, are the `stages`; the rest are the `traits`.
+
+A share of the times, `interruptions`, is not the model's: it follows one heavy-tailed law whatever
+the items. Without that, the fit explains a pause by moving its two items to an exact tie.
 """
 
 from typing import NamedTuple
@@ -14,8 +17,10 @@ from prefbandit.cet.model import EPSILON, FULL, Bias, Model
 from prefbandit.cet.polls import Polls
 
 # |Δ|^2γ has a cusp at Δ = 0, and among many items some pair always sits on it, which stalls NUTS.
-# Fits use (Δ² + 0.01²)^γ, which differs only for pairs within about a point of an even split.
-_CUSP = 0.01
+# Fits use (Δ² + 0.05²)^γ, which differs only for pairs within a few points of an even split.
+_CUSP = 0.05
+_PAUSE = 3.0
+"""The median of an interrupted time, in median times. Its law is Lomax with shape 1."""
 _TINY = 1e-300
 
 
@@ -28,6 +33,21 @@ class Mixture(NamedTuple):
     by_utility: Floats
     by_log_stage: Floats
     by_trait: Floats
+    by_interruption_log_odds: float
+
+
+class _Times(NamedTuple):
+    """Each time's density, which is 0 where it is missing, and the parts that slopes need again."""
+
+    density: Floats
+    decisions: Floats
+    difference: Floats
+    minus_x: Floats
+    fall: Floats
+
+    def deciding(self) -> Floats:
+        """The expected share of each time that was spent deciding."""
+        return 0.5 + np.copysign(1 / self.minus_x - 1 / self.fall - 0.5, self.difference)
 
 
 class Likelihood:
@@ -42,11 +62,12 @@ class Likelihood:
         said_no, said_yes = polls.is_nothing[polls.winner], polls.is_nothing[polls.loser]
         self._blind_could = 1.0 - (said_no if bias == "yes" else said_yes)
         self.blind_options = 2.0 - (said_no | said_yes)
-        self._timed = 1.0 - np.isnan(polls.seconds)
+        self._untimed = 1.0 * np.isnan(polls.seconds)
+        self._timed_count = len(self._untimed) - self._untimed.sum()
         self._seconds = np.nan_to_num(polls.seconds)
-        self._log_seconds = np.log(np.nan_to_num(polls.seconds, nan=1.0))
-        self._timed_counts = np.bincount(polls.respondent, self._timed, len(self.counts))
-        self._total_seconds = np.bincount(polls.respondent, self._seconds, len(self.counts))
+        pause = _PAUSE * polls.typical_seconds
+        self._pause_density = np.nan_to_num(pause / (pause + polls.seconds) ** 2)
+        self._floor = self._untimed + _TINY
 
     def chances(self, log_utilities: Floats, people: Floats) -> Floats:
         """The probability of each choice that was made."""
@@ -62,14 +83,20 @@ class Likelihood:
         epsilon, rho, gamma = traits
         return latency, scale / (self._ease(self._share(log_utilities), gamma)[0] + epsilon + rho)
 
-    def of_times(self, latency: Floats, decision: Floats) -> Floats:
+    def of_times(self, latency: Floats, decision: Floats, interruptions: Floats | float) -> Floats:
         """The log density of each time, or 0 where it is missing."""
-        return self._times(1 / latency, 1 / decision)[0] + self._log_seconds
+        density = self._times(self._seconds / latency, 1 / decision).density
+        return np.log((1 - interruptions) * density + self._otherwise(interruptions))
 
     def mixture(
-        self, log_utilities: Floats, stages: Floats, traits: Floats, log_weights: Floats
+        self,
+        log_utilities: Floats,
+        stages: Floats,
+        traits: Floats,
+        interruptions: float,
+        log_weights: Floats,
     ) -> Mixture:
-        """Up to a constant. `stages` has the axes parameter, reading, respondent."""
+        """`stages` has the axes parameter, reading, respondent."""
         share, own = self._share(log_utilities), self._each_answer(traits)
         latency, scale = stages
         if self.model == FULL:
@@ -79,18 +106,22 @@ class Likelihood:
         else:
             rate = self._each_answer(1 / (latency + scale))
         odds, total = self._odds(share, own)
-        times, fall, minus_x, difference = self._times(self._each_answer(1 / latency), rate)
-        joint = self.each_respondent(times) + log_weights
+        latencies = self._each_answer(1 / latency) * self._seconds
+        times = self._times(latencies, rate)
+        # Both parts of each time's density are divided by the share that is not interrupted.
+        either = times.density + self._otherwise(interruptions / (1 - interruptions))
+        joint = self.each_respondent(np.log(either)) + log_weights
         marginal = np.logaddexp.reduce(joint)
         weights = np.exp(joint - marginal)
 
-        # How much of each time was probably spent deciding gives every slope.
-        deciding = self._seconds * (0.5 + np.copysign(1 / minus_x - 1 / fall - 0.5, difference))
-        waiting = self._total_seconds - self.each_respondent(deciding)
-        by_log_rate = self._timed - deciding * rate
-        by_log_stage = weights * np.array(
-            [waiting / latency - self._timed_counts, -self.each_respondent(by_log_rate)]
-        )
+        # Every slope follows from whether each time was interrupted, and how much of it was
+        # spent deciding if it was not.
+        unbroken = times.density / either
+        deciding = times.deciding() * unbroken
+        counts = self.each_respondent(unbroken)
+        waiting = self.each_respondent((unbroken - deciding) * latencies)
+        by_log_rate = unbroken - deciding * times.decisions
+        by_log_stage = weights * np.array([waiting - counts, -self.each_respondent(by_log_rate)])
         by_odds, by_trait = 1 / odds, np.empty_like(own)
         by_gap = np.bincount(self._outcome, by_odds) * share * (1 - share)
         if self.model != "choice":
@@ -109,12 +140,14 @@ class Likelihood:
 
         size = len(log_utilities)
         by_item = np.bincount(self._winner, by_gap, size) - np.bincount(self._loser, by_gap, size)
+        of_times = marginal.sum() + self._timed_count * np.log1p(-interruptions)
         return Mixture(
-            float(np.log(odds / total).sum() + marginal.sum()),
+            float(np.log(odds / total).sum() + of_times),
             weights,
             by_item.astype(np.float64, copy=False),
             by_log_stage,
             self.each_respondent(by_trait),
+            self._timed_count * (1 - interruptions) - np.vdot(weights, counts),
         )
 
     def each_respondent(self, by_answer: Floats) -> Floats:
@@ -139,14 +172,18 @@ class Likelihood:
             return odds, 1.0
         return odds + self._blind_could * traits[0], 1 + self.blind_options * traits[0]
 
-    def _times(self, latency_rate: Floats, rate: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """(4.4) / t, as a·b·e^(−min(a, b)·t)·(1 − e⁻ˣ)/x for rates a, b and x = |a − b|·t.
+    def _otherwise(self, weight: Floats | float) -> Floats:
+        """The weighted density of each time if it was interrupted, or 1 where it is missing."""
+        return weight * self._pause_density + self._floor
 
-        After its log come the parts that the gradient needs again.
+    def _times(self, latencies: Floats, rate: Floats) -> _Times:
+        """(4.4), as a·b·t·e^(−min(a, b)·t)·(1 − e⁻ˣ)/x for rates a, b and x = |a − b|·t.
+
+        `latencies` is a·t, each time in mean latencies, and `rate` is b.
         """
-        difference = latency_rate - rate
-        minus_x = -1e-8 - np.abs(difference) * self._seconds
+        decisions = rate * self._seconds
+        difference = latencies - decisions
+        minus_x = -1e-8 - np.abs(difference)
         fall = np.expm1(minus_x)
-        log_density = np.log(latency_rate * rate * fall / minus_x) * self._timed
-        log_density -= np.minimum(latency_rate, rate) * self._seconds
-        return log_density, fall, minus_x, difference
+        density = np.exp(-np.minimum(latencies, decisions)) * latencies * rate * fall / minus_x
+        return _Times(density, decisions, difference, minus_x, fall)

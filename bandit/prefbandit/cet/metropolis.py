@@ -7,12 +7,11 @@ Truncation makes the paper's conjugate draws of the populations wrong; Metropoli
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from prefbandit.arrays import Bools, Floats
 from prefbandit.cet.likelihood import Likelihood
-from prefbandit.cet.model import EPSILON, FULL, GAMMA, MODELS, RHO, TAU, A, Point
-from prefbandit.cet.priors import Prior, units
+from prefbandit.cet.model import EPSILON, FULL, TAU, A, Point
+from prefbandit.cet.population import Hierarchy, Population
 
 PAPER_STEP = 0.02
 _TUNED_SWEEPS_PER_DRAW = 10
@@ -21,7 +20,7 @@ _TARGET_ACCEPTANCE = 0.44
 
 def chain(
     likelihood: Likelihood,
-    prior: Prior,
+    hierarchy: Hierarchy,
     warmup: int,
     draws: int,
     rng: np.random.Generator,
@@ -30,14 +29,14 @@ def chain(
     tuned: bool,
 ) -> tuple[list[Point], int]:
     """The draws, and no divergences. Unless `tuned`, steps are the paper's 0.02 throughout."""
-    state = (_TunedChain if tuned else _Chain)(likelihood, prior, rng)
+    state = (_TunedChain if tuned else _Chain)(likelihood, hierarchy, rng)
     sweeps = _TUNED_SWEEPS_PER_DRAW if tuned else 1
     points = []
     for draw in range(warmup + draws):
         state.learning_rate = (draw + 4) ** -0.5 if draw < warmup else 0.0
         for _ in range(sweeps):
             state.sweep()
-        points.append(Point(state.utilities, state.location, state.spread, state.people))
+        points.append(state.population.point(state.utilities, state.people))
         tick()
     return points[warmup:], 0
 
@@ -45,19 +44,20 @@ def chain(
 class _Chain:
     """Steps replace the state's arrays, and never write into them."""
 
-    def __init__(self, likelihood: Likelihood, prior: Prior, rng: np.random.Generator) -> None:
-        self.likelihood, self.prior, self.rng = likelihood, prior, rng
+    def __init__(
+        self, likelihood: Likelihood, hierarchy: Hierarchy, rng: np.random.Generator
+    ) -> None:
+        self.likelihood, self.hierarchy, self.rng = likelihood, hierarchy, rng
         polls = likelihood.polls
         self.poll = polls.poll_of_item
         self.sizes = np.bincount(self.poll)
         self.last_item = np.cumsum(self.sizes) - 1
         self.poll_of_answer = self.poll[polls.winner]
-        unit = units(polls.typical_seconds, len(MODELS[likelihood.model]))
         self.utilities = np.concatenate([rng.dirichlet(np.full(size, 4.0)) for size in self.sizes])
-        self.location = unit * rng.uniform(0.3, 1.3, len(unit))
-        self.spread = self.location * rng.uniform(0.3, 0.7, len(unit))
-        shape = (len(polls.respondents), len(unit))
-        self.people = np.abs(rng.normal(self.location, self.spread, shape)).T
+        self.raw = hierarchy.start(rng)
+        self.population = Population(hierarchy, self.raw)
+        typical = self.population.log_typical
+        self.people = rng.lognormal(typical, 0.4, (len(polls.respondents), len(typical))).T
         self.choices, self.times = (
             self.of_choices(self.utilities, self.people),
             self.of_times(self.utilities, self.people),
@@ -80,26 +80,26 @@ class _Chain:
         self.step_populations()
 
     def step_populations(self) -> None:
-        count = self.people.shape[1]
-        mean, variance = self.people.mean(axis=1), self.people.var(axis=1)
+        """Each raw coordinate in turn, with the respondents held still."""
+        current = self.log_prior(self.population, self.people)
+        for coordinate in range(len(self.raw)):
+            raw, population = self.propose(("population", coordinate), coordinate)
+            proposed, times = self.log_prior(population, self.people), self.times
+            if population.interruptions != self.population.interruptions:
+                times = self.of_times(self.utilities, self.people, population)
+            gain = proposed - current + (times - self.times).sum()
+            if self.take(("population", coordinate), gain):
+                self.raw, self.population, self.times, current = raw, population, times, proposed
 
-        def log_density(location: Floats, spread: Floats) -> Floats:
-            squares = (variance + (mean - location) ** 2) / spread**2
-            normaliser = np.log(spread) + log_ndtr(location / spread)
-            log_likelihood: Floats = -count * (squares / 2 + normaliser)
-            return self.log_prior(location, spread) + log_likelihood
+    def propose(self, name: object, coordinate: int) -> tuple[Floats, Population]:
+        raw = self.raw.copy()
+        raw[coordinate] += self.shift(name, 1)[0]
+        return raw, Population(self.hierarchy, raw)
 
-        current = log_density(self.location, self.spread)
-        for name in ("location", "spread") * 2:
-            shift = self.shift(name, len(mean))
-            location = self.location + shift * self.spread * (name == "location")
-            spread = self.spread * np.exp(shift * (name == "spread"))
-            proposed = log_density(location, spread)
-            taken = self.accept(proposed - current + np.log(spread / self.spread))
-            self.tune(name, taken)
-            self.location = np.where(taken, location, self.location)
-            self.spread = np.where(taken, spread, self.spread)
-            current = np.where(taken, proposed, current)
+    def take(self, name: object, log_ratio: float) -> bool:
+        taken = self.accept(np.array([log_ratio]))
+        self.tune(name, taken)
+        return bool(taken[0])
 
     def try_people(
         self, people: Floats, log_jacobian: Floats | float = 0.0, choices_change: bool = False
@@ -109,9 +109,8 @@ class _Chain:
         choices = self.of_choices(self.utilities, people) if choices_change else self.choices
         times = self.of_times(self.utilities, people)
         gain = self.likelihood.each_respondent(choices + times - self.choices - self.times)
-        location, spread = self.location[:, None], self.spread[:, None]
-        squares = ((people - location) ** 2 - (self.people - location) ** 2) / spread**2
-        taken = valid & self.accept(gain - squares.sum(axis=0) / 2 + log_jacobian)
+        gain += self.population.log_density(people) - self.population.log_density(self.people)
+        taken = valid & self.accept(gain + log_jacobian)
         self.people = np.where(taken, people, self.people)
         self.keep(taken[self.likelihood.polls.respondent], choices, times)
         return taken
@@ -136,12 +135,14 @@ class _Chain:
     def of_choices(self, utilities: Floats, people: Floats) -> Floats:
         return np.log(self.likelihood.chances(np.log(utilities), people))
 
-    def of_times(self, utilities: Floats, people: Floats) -> Floats:
-        return self.likelihood.of_times(*self.likelihood.stage_means(np.log(utilities), people))
+    def of_times(
+        self, utilities: Floats, people: Floats, population: Population | None = None
+    ) -> Floats:
+        stages = self.likelihood.stage_means(np.log(utilities), people)
+        return self.likelihood.of_times(*stages, (population or self.population).interruptions)
 
-    def log_prior(self, location: Floats, spread: Floats) -> Floats:
-        allowed = (location > 0) | (not self.prior.positive_locations)
-        return np.where(allowed, self.prior(location, spread).value, -np.inf)
+    def log_prior(self, population: Population, people: Floats) -> float:
+        return population.log_prior + float(population.log_density(people).sum())
 
     def accept(self, log_ratio: Floats) -> Bools:
         return log_ratio > -self.rng.exponential(size=np.shape(log_ratio))
@@ -165,7 +166,7 @@ class _TunedChain(_Chain):
             self.scale_people(row)
         # Time moves from one stage to the other: a little of it, and then the stages swap.
         people, urgency = self.people.copy(), self.urgency(self.people)
-        shift = self.shift("trade", count) * self.spread[TAU]
+        shift = self.shift("trade", count) * np.exp(self.population.log_typical[TAU])
         people[TAU] += shift
         people[A] -= shift * urgency
         self.tune("trade", self.try_people(people))
@@ -176,8 +177,8 @@ class _TunedChain(_Chain):
         for position in range(self.sizes.max()):
             self.scale_utilities(position)
         self.step_populations()
-        for row in (TAU, *range(EPSILON, len(self.people))):
-            self.scale_crowd(row)
+        for coordinate in (1, *range(len(self.raw))[self.hierarchy.parts[1]]):
+            self.scale_crowd(coordinate)
 
     def scale_people(self, row: int) -> None:
         """One parameter of each respondent. A follows ε and ρ, to keep the decision time."""
@@ -197,28 +198,23 @@ class _TunedChain(_Chain):
             ("item", position), self.try_utilities(utilities / totals[self.poll], log_jacobian)
         )
 
-    def scale_crowd(self, row: int) -> None:
-        """One parameter of everyone, with its population. A follows, to keep the mean time."""
-        shifts = np.zeros(len(self.people))
-        shifts[row] = self.shift(("crowd", row), 1)[0]
-        shifts[A] = shifts[row] * {TAU: -1.0, EPSILON: 0.25, RHO: 0.4, GAMMA: -0.2}[row]
-        factor = np.exp(shifts)
-        location, spread = self.location * factor, self.spread * factor
-        people = self.people * factor[:, None]
-        choices = self.of_choices(self.utilities, people) if row == EPSILON else self.choices
+    def scale_crowd(self, coordinate: int) -> None:
+        """A typical value of the population, and everyone's with it. The mean time stays."""
+        raw, population = self.propose(("crowd", coordinate), coordinate)
+        shifts = population.log_typical - self.population.log_typical
+        people = self.people * np.exp(shifts)[:, None]
+        choices = self.choices
+        if shifts[EPSILON : EPSILON + 1].any():
+            choices = self.of_choices(self.utilities, people)
         times = self.of_times(self.utilities, people)
-        # The respondents' Jacobian cancels the change in their prior; the population's is left.
-        prior = self.log_prior(location, spread) - self.log_prior(self.location, self.spread)
-        gain = (choices + times - self.choices - self.times).sum() + (prior + 2 * shifts).sum()
-        taken = self.accept(np.array([gain]))
-        self.tune(("crowd", row), taken)
-        if taken[0]:
-            self.location, self.spread, self.people = location, spread, people
+        gain = (choices + times - self.choices - self.times).sum() + people.shape[1] * shifts.sum()
+        gain += self.log_prior(population, people) - self.log_prior(self.population, self.people)
+        if self.take(("crowd", coordinate), gain):
+            self.raw, self.population, self.people = raw, population, people
             self.choices, self.times = choices, times
 
     def urgency(self, people: Floats) -> Floats | float:
         """About how far A moves for a second of decision time. It ignores τ and A."""
         if self.likelihood.model != FULL:
             return 2.0
-        urgency: Floats = 1 / (1 + 3 * people[GAMMA]) + people[EPSILON] + people[RHO]
-        return urgency
+        return self.population.urgency(people[EPSILON:])[0]

@@ -28,6 +28,10 @@ MODELS: dict[Model, tuple[str, ...]] = {
 stages are interchangeable; the shorter is called the latency τ, and the longer has mean τ + A."""
 FULL: Model = "choice_engagement_time"
 
+ADDITIONS = ("correlation", "interruptions")
+"""What the default prior adds to the paper's: the correlation of log τ and log A across people,
+and the share of times that were interrupted."""
+
 
 class Point(NamedTuple):
     """All of a model's parameters. In draws, each has more axes in front."""
@@ -37,6 +41,8 @@ class Point(NamedTuple):
     spread: Floats
     people: Floats
     """By parameter and respondent."""
+    additions: Floats
+    """The values of `ADDITIONS`. It is empty under the paper's prior, which holds both at 0."""
 
 
 class Moments(NamedTuple):

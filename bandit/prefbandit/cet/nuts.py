@@ -9,9 +9,12 @@ import numpy as np
 from prefbandit.arrays import Floats
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.model import Point
+from prefbandit.cet.population import Hierarchy
 from prefbandit.cet.posterior import LogPosterior
-from prefbandit.cet.priors import Prior
 from prefbandit.errors import Unsupported
+
+_FEW_ANSWERS = 1000
+"""With fewer, the posterior is far from normal and needs shorter steps, which then cost little."""
 
 
 def extra() -> tuple[ModuleType, ModuleType]:
@@ -32,17 +35,23 @@ def extra() -> tuple[ModuleType, ModuleType]:
 
 def chain(
     likelihood: Likelihood,
-    prior: Prior,
+    hierarchy: Hierarchy,
     warmup: int,
     draws: int,
     rng: np.random.Generator,
     tick: Callable[[], None],
 ) -> tuple[list[Point], int]:
     """The draws, and how many of their trajectories diverged."""
-    posterior = LogPosterior(likelihood, prior)
+    posterior = LogPosterior(likelihood, hierarchy)
     settings = {"chains": 1, "tune": warmup, "draws": draws, "seed": int(rng.integers(2**63))}
+    accept = 0.9 if len(likelihood.polls.seconds) < _FEW_ANSWERS else 0.8
     positions, divergences = run(
-        posterior.with_gradient, posterior.size, posterior.start, tick, **settings
+        posterior.with_gradient,
+        posterior.size,
+        posterior.start,
+        tick,
+        target_accept=accept,
+        **settings,
     )
     return [posterior.point(position, rng) for position in positions[0]], divergences
 

@@ -26,6 +26,8 @@ class Polls:
     loser: Ints
     seconds: Floats
     """NaN where missing."""
+    typical_seconds: float
+    """The median of the fitted times."""
 
     @classmethod
     def of(cls, choices: pd.DataFrame, like: "Polls | None" = None) -> "Polls":
@@ -41,8 +43,10 @@ class Polls:
         if like is None:
             items = pd.MultiIndex.from_tuples(sorted({*winners, *losers}), names=winners.names)
             respondents = pd.Index(choices["respondent"].unique(), name="respondent")
+            timed = choices["seconds"].dropna()
+            typical = float(timed.median()) if len(timed) else 1.0
         else:
-            items, respondents = like.items, like.respondents
+            items, respondents, typical = like.items, like.respondents, like.typical_seconds
         checks.check_size("items to sample", len(items), MAX_ITEMS)
         checks.check_size("respondents to sample", len(respondents), MAX_RESPONDENTS)
         return cls(
@@ -52,6 +56,7 @@ class Polls:
             _numbers(items, winners),
             _numbers(items, losers),
             choices["seconds"].to_numpy(dtype=np.float64),
+            typical,
         )
 
     @property
@@ -61,11 +66,6 @@ class Polls:
     @property
     def is_nothing(self) -> Bools:
         return np.asarray(self.items.get_level_values("item") == NOTHING_ID)
-
-    @property
-    def typical_seconds(self) -> float:
-        timed = self.seconds[~np.isnan(self.seconds)]
-        return float(np.median(timed)) if len(timed) else 1.0
 
 
 def _numbers(known: "pd.Index[str]", names: "pd.Index[str]") -> Ints:

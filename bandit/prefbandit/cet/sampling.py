@@ -16,6 +16,7 @@ from prefbandit.cet.draws import Draws
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.model import FULL, MODELS, Bias, Model, Point
 from prefbandit.cet.polls import Polls
+from prefbandit.cet.population import Hierarchy
 from prefbandit.cet.table import choice_table
 from prefbandit.errors import InvalidInput
 
@@ -70,7 +71,7 @@ def sample(
         sampler: "nuts" needs the extra of that name. "paper" is the paper's Metropolis-within-
             Gibbs, and "metropolis" is that with tuned steps.
         bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
-        prior: "weak", or the paper's, "paper".
+        prior: "weak" allows for people's pace and for interruptions. "paper" is the paper's own.
         chains: How many chains to start with.
         extra_chains: Up to this many more are run, one at a time, until the draws converge.
         warmup: Each chain's steps before its draws. The default depends on the sampler.
@@ -96,15 +97,13 @@ def sample(
     values = most * draws * (len(polls.items) + parameters * len(polls.respondents))
     checks.check_size("chains × draws × parameters", values, _MAX_VALUES)
     likelihood = Likelihood(polls, model, bias)
-    hyperprior: priors.Prior = priors.PaperPrior()
-    if prior == "weak":
-        hyperprior = priors.WeakPrior(priors.units(polls.typical_seconds, parameters))
+    hierarchy = Hierarchy(model, prior, polls.typical_seconds)
 
     done: list[Point] = []
     divergences = 0
     while True:
         with _progress(f"{model}, chain {len(done) + 1}", warmup + draws, progress) as tick:
-            points, diverged = run(likelihood, hyperprior, warmup, draws, rng, tick)
+            points, diverged = run(likelihood, hierarchy, warmup, draws, rng, tick)
         done.append(_stacked(points))
         divergences += diverged
         if len(done) < chains:

@@ -50,13 +50,9 @@ def _crowds(data: Path) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame | None
         yield name, votes, None
     people = recorded.clithero_people(data)
     for part, name in enumerate(["clithero-yes-no", "clithero-pairs"]):
-        yield name, _pooled([tables[part] for tables in people]), None
+        yield name, recorded.pooled([tables[part] for tables in people]), None
     answers, features = zip(*recorded.kidney_people(data), strict=True)
-    yield "kidney", _pooled(list(answers)), pd.concat(features).drop_duplicates()
-
-
-def _pooled(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([table.assign(respondent=str(n)) for n, table in enumerate(tables)])
+    yield "kidney", recorded.pooled(list(answers)), pd.concat(features).drop_duplicates()
 
 
 def cases(data: Path) -> dict[str, list[Case]]:

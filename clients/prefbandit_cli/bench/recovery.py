@@ -8,8 +8,8 @@ from prefbandit_cli.bench._suite import Bench, suite
 
 
 @click.command("recovery")
-@click.option("--students", type=click.IntRange(1), default=20, metavar="N", help="Crowds of 42.")
-@click.option("--workers", type=click.IntRange(0), default=5, metavar="N", help="Crowds of 164.")
+@click.option("--students", type=click.IntRange(1), default=10, metavar="N", help="Crowds of 42.")
+@click.option("--workers", type=click.IntRange(0), default=10, metavar="N", help="Crowds of 164.")
 @click.option(
     "--compared",
     type=click.IntRange(0),

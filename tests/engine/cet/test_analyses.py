@@ -65,6 +65,22 @@ def test_jaccard_is_the_papers_average_under_the_better_matching():
         cet.jaccard(groups, found[:3])
 
 
+@pytest.mark.parametrize(
+    ("utilities", "cause"),
+    [
+        ([1.2, -0.2, -1.0], "logits"),
+        ([-1.0, -2.0], "logits"),
+        ([0.0, 0.0], "not all 0"),
+        ([], "not all 0"),
+        ([1.0, np.nan], "finite"),
+        ([[0.5, 0.5], [0.9, 0.1]], "each item of a poll"),
+    ],
+)
+def test_entropy_refuses_what_are_not_one_polls_weights(utilities, cause):
+    with pytest.raises(pb.InvalidInput, match=cause):
+        cet.entropy(np.array(utilities))
+
+
 def test_entropy_runs_from_zero_to_the_log_of_the_items():
     assert cet.entropy(np.array([1.0, 0, 0])) == 0
     assert cet.entropy(np.full(5, 3.0)) == pytest.approx(np.log(5))

@@ -11,7 +11,7 @@ from prefbandit.cet import metropolis
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.model import PARAMETERS, Point
 from prefbandit.cet.polls import Polls
-from prefbandit.cet.priors import WeakPrior
+from prefbandit.cet.population import Hierarchy
 from prefbandit.cet.table import choice_table
 
 FULL = "choice_engagement_time"
@@ -52,26 +52,49 @@ def test_nuts_and_metropolis_find_the_exact_posterior_of_two_items():
     assert posterior["tau"].dims == ("chain", "draw", "respondent")
 
 
+def test_people_who_differ_in_pace_and_are_interrupted_converge_on_the_truth():
+    pytest.importorskip("nutpie")
+    alike, rng = {**cet.STUDENTS, "tau": (0.85, 0.1), "A": (1.4, 0.15)}, np.random.default_rng(0)
+    crowd = cet.simulate(alike, respondents=16, polls=1, items=4, repeats=4)
+    answers = crowd.answers
+    pace = pd.Series(rng.lognormal(0, 0.9, 16), crowd.respondents.index)
+    seconds = answers["seconds"] * answers["respondent"].map(pace)
+    pauses = stats.lomax.rvs(1, scale=3 * seconds.median(), size=len(answers), random_state=rng)
+    answers = answers.assign(seconds=seconds.mask(rng.random(len(answers)) < 0.1, pauses))
+    fit = cet.fit(answers, max_seconds=np.inf, chains=2, warmup=100, draws=250)
+    assert fit.additions.loc["correlation", "low"] > 0
+    assert fit.additions.loc["interruptions", "mean"] == pytest.approx(0.1, abs=0.05)
+    true_times = np.log(pace * (crowd.respondents["tau"] + crowd.respondents["A"]))
+    assert np.log(fit.respondents["tau"] + fit.respondents["A"]).corr(true_times) > 0.9
+    assert list(fit.utilities["utility"]) == pytest.approx(list(crowd.utilities), abs=0.12)
+
+
 class Silent(Likelihood):
     """Answers that say nothing, so that the posterior is the prior."""
 
     def chances(self, log_utilities, people):
         return np.ones(len(self.polls.seconds))
 
-    def of_times(self, latency, decision):
+    def of_times(self, latency, decision, interruptions):
         return np.zeros(len(latency))
 
 
 def test_every_tuned_metropolis_move_keeps_the_prior():
     polls = Polls.of(choice_table(cet.simulate(respondents=2, polls=1, items=3).answers))
-    rng, prior = np.random.default_rng(0), WeakPrior(np.ones(5))
-    points, _ = metropolis.chain(Silent(polls, FULL, "yes"), prior, 20, 250, rng, int, tuned=True)
-    utilities, location, spread, people = map(np.array, zip(*points, strict=True))
-    shape = (location / spread)[..., None]
-    quantiles = stats.truncnorm.cdf(people / spread[..., None] - shape, -shape, np.inf)
+    silent, hierarchy = Silent(polls, FULL, "yes"), Hierarchy(FULL, "weak", 1.0)
+    points, _ = metropolis.chain(
+        silent, hierarchy, 20, 250, np.random.default_rng(0), int, tuned=True
+    )
+    utilities, location, spread, people, additions = map(np.array, zip(*points, strict=True))
+    location, spread = location[..., None], spread[..., None]
+    quantiles = stats.truncnorm.cdf(people, -location / spread, np.inf, location, spread)
+    variances = np.log1p((spread / location) ** 2)
+    scores = (np.log(people / location) + variances / 2) / np.sqrt(variances)
+    quantiles[:, :2] = stats.norm.cdf(scores[:, :2])
     assert utilities.var() == pytest.approx(stats.beta(1, 2).var(), rel=0.2)
-    assert stats.halfnorm.cdf(location).mean(axis=0) == pytest.approx(0.5, abs=0.12)
-    assert stats.rayleigh.cdf(2 * spread).mean(axis=0) == pytest.approx(0.5, abs=0.12)
+    assert stats.halfnorm.cdf(location[:, 2:]).mean(axis=0) == pytest.approx(0.5, abs=0.12)
+    assert stats.rayleigh.cdf(2 * spread[:, 2:]).mean(axis=0) == pytest.approx(0.5, abs=0.12)
+    assert stats.beta(1, 19).cdf(additions[:, 1]).mean() == pytest.approx(0.5, abs=0.07)
     assert quantiles.mean(axis=(0, 2)) == pytest.approx(0.5, abs=0.07)
 
 
@@ -80,6 +103,7 @@ def fit_at_truth(truth, model, answers):
     polls, rng = Polls.of(choice_table(answers)), np.random.default_rng(0)
     people = truth.respondents[list(cet.MODELS[model])].to_numpy().T
     centre = (truth.utilities.to_numpy(), people.mean(axis=1), people.std(axis=1), people)
+    centre += (np.zeros(0),)
     values = Point(*(part * rng.lognormal(0, 1e-4, (2, 300, *part.shape)) for part in centre))
     return cet.Fit(cet.Draws(polls, model, "yes", None, values, 0))
 
@@ -92,7 +116,7 @@ def test_tables_and_scores_at_the_truth_are_the_closed_forms(crowd):
     )
     share = np.where(answers["choice"] == "left", left, right) / (left + right)
     tau, *others = crowd.respondents.loc[answers["respondent"], list(PARAMETERS)].to_numpy().T
-    decision = cet.mean_decision_seconds((1 + np.hypot(2 * share - 1, 0.01)) / 2, *others)
+    decision = cet.mean_decision_seconds((1 + np.hypot(2 * share - 1, 0.05)) / 2, *others)
     expected = np.log(cet.choice_probability(share, others[1]))
     expected += cet.time_log_density(answers["seconds"], tau, decision)
 

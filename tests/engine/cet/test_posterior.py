@@ -11,8 +11,8 @@ from prefbandit.cet.convergence import diagnose
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.nuts import extra
 from prefbandit.cet.polls import Polls
+from prefbandit.cet.population import Hierarchy
 from prefbandit.cet.posterior import LogPosterior
-from prefbandit.cet.priors import PaperPrior, WeakPrior, units
 from prefbandit.cet.table import choice_table
 
 CASES = [("yes", "weak"), ("no", "paper")]
@@ -31,8 +31,7 @@ def posterior_of(model, bias, prior):
     answers = pd.concat([pairs, yes_no], ignore_index=True)
     answers.loc[::5, "seconds"] = np.nan
     polls = Polls.of(choice_table(answers))
-    weak = WeakPrior(units(2.0, len(cet.MODELS[model])))
-    return LogPosterior(Likelihood(polls, model, bias), weak if prior == "weak" else PaperPrior())
+    return LogPosterior(Likelihood(polls, model, bias), Hierarchy(model, prior, 2.0))
 
 
 def slopes(function, position):
@@ -49,11 +48,35 @@ def test_gradient_matches_finite_differences(model, bias, prior):
     assert posterior.with_gradient(position)[1] == pytest.approx(numeric, abs=1e-5)
 
 
+@pytest.mark.parametrize("model", cet.MODELS)
+@pytest.mark.parametrize("far", [-1e300, -800.0, 800.0, 1e300])
+def test_a_diverging_trajectory_raises_nothing(model, far):
+    posterior = posterior_of(model, "yes", "weak")
+    with np.errstate(all="ignore"):
+        values = [posterior.with_gradient(far * step)[0] for step in np.eye(posterior.size)]
+    assert not np.greater(values, posterior.with_gradient(np.zeros(posterior.size))[0]).any()
+
+
+def lognormal_of(point):
+    """The normal of log τ and log A that has the reported means, spreads and correlation."""
+    variances = np.log1p((point.spread[:2] / point.location[:2]) ** 2)
+    covariance = point.additions[0] * np.sqrt(variances.prod())
+    matrix = np.array([[variances[0], covariance], [covariance, variances[1]]])
+    return np.log(point.location[:2]) - variances / 2, matrix
+
+
+def truncated(point):
+    return stats.truncnorm(-point.location / point.spread, np.inf, point.location, point.spread)
+
+
 def naive_by_respondent(polls, point, bias):
     """Each respondent's prior and likelihood, from the closed forms."""
-    location, spread = point.location[:, None], point.spread[:, None]
-    totals = stats.truncnorm(-location / spread, np.inf, location, spread).logpdf(point.people)
-    totals = totals.sum(axis=0)
+    each = truncated(point).logpdf(point.people.T).T
+    totals, interruptions = each.sum(axis=0), point.additions[1:].sum()
+    if len(point.additions):
+        logs = np.log(point.people[:2].T)
+        totals = stats.multivariate_normal(*lognormal_of(point)).logpdf(logs) - logs.sum(axis=1)
+        totals += each[2:].sum(axis=0)
     answers = zip(polls.respondent, polls.winner, polls.loser, polls.seconds, strict=True)
     for who, winner, loser, seconds in answers:
         tau, scale, *traits = point.people[:, who]
@@ -66,10 +89,38 @@ def naive_by_respondent(polls, point, bias):
                 share, epsilon, bias if polls.is_nothing[loser] else None
             )
         full = len(traits) == 3
-        rounded = (1 + np.hypot(2 * share - 1, 0.01)) / 2
+        rounded = (1 + np.hypot(2 * share - 1, 0.05)) / 2
         decision = cet.mean_decision_seconds(rounded, scale, *traits) if full else tau + scale
-        totals[who] += np.log(chance) + np.nan_to_num(cet.time_log_density(seconds, tau, decision))
+        density = (1 - interruptions) * np.exp(cet.time_log_density(seconds, tau, decision))
+        density += interruptions * stats.lomax.pdf(seconds, 1, scale=3 * polls.typical_seconds)
+        totals[who] += np.log(chance) + np.nan_to_num(np.log(density))
     return totals
+
+
+def documented_hyperparameters(point):
+    """The numbers on which the docs state the hyperprior, and each one's distribution."""
+    count = len(point.spread)
+    if not len(point.additions):
+        laws = [stats.norm(0, 100)] * count + [stats.invgamma(1)] * count
+        return [*point.location, *point.spread**2], laws
+    centre, matrix = lognormal_of(point)
+    latency, decision = np.exp(centre)
+    if count == 5:
+        epsilon, rho, gamma = truncated(point).mean()[2:]
+        decision /= 1 / (1 + 3 * gamma) + epsilon + rho
+    turn = np.array([[0.5, 0.5], [1, -1]])
+    (pace, cross), (_, balance) = turn @ matrix @ turn.T
+    return zip(
+        (np.log((latency + decision) / 2.0), stats.norm),
+        (latency / (latency + decision), stats.beta(3, 1, scale=0.55 if count == 5 else 1)),
+        (np.sqrt(pace), stats.lognorm(0.5, scale=0.4)),
+        (np.sqrt(balance), stats.lognorm(0.35, scale=0.5)),
+        (cross / np.sqrt(pace * balance), stats.beta(6, 6, -1, 2)),
+        (point.additions[1], stats.beta(1, 19)),
+        *((location, stats.halfnorm) for location in point.location[2:]),
+        *((spread, stats.rayleigh(scale=0.5)) for spread in point.spread[2:]),
+        strict=True,
+    )
 
 
 @pytest.mark.parametrize("model", cet.MODELS)
@@ -81,19 +132,15 @@ def test_density_is_the_models_times_the_jacobian(model, bias, prior):
 
     def flat(position):
         point = posterior.point(position, as_is)
-        return np.concatenate([point.utilities[free], *map(np.ravel, point[1:])])
+        top, _ = documented_hyperparameters(point)
+        return np.concatenate([point.utilities[free], top, point.people.ravel()])
 
     def naive(position):
         points = [posterior.point(position, reading) for reading in (as_is, swapped)]
-        _, location, spread, _ = points[0]
-        if prior == "weak":
-            unit = units(2.0, len(spread))
-            top = stats.halfnorm.logpdf(location / unit) + stats.rayleigh.logpdf(2 * spread / unit)
-        else:
-            top = stats.norm.logpdf(location / 100) + stats.invgamma.logpdf(spread**2, 1)
-            top += np.log(spread)
+        values, laws = documented_hyperparameters(points[0])
+        top = sum(law.logpdf(value) for value, law in zip(values, laws, strict=True))
         people = logsumexp([naive_by_respondent(polls, point, bias) for point in points], axis=0)
-        return top.sum() + people.sum() + np.linalg.slogdet(slopes(flat, position))[1]
+        return top + people.sum() + np.linalg.slogdet(slopes(flat, position))[1]
 
     positions = [posterior.start(np.random.default_rng(seed)) for seed in range(3)]
     assert np.ptp([posterior.with_gradient(x)[0] - naive(x) for x in positions]) < 1e-5
