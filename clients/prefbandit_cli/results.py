@@ -163,7 +163,7 @@ def _duel(first: str, second: str, comparison: Comparison) -> str:
 
 
 def _basis(result: Result) -> str:
-    spent = f"{result.answers:,} answers"
+    spent = f"{result.answers:,} answer{'' if result.answers == 1 else 's'}"
     if result.seconds:
         spent += f" in {result.seconds:,.0f} s"
     counted = int((~result.respondents["excluded"]).sum())

@@ -18,7 +18,7 @@ from prefbandit.files.hints import hint
 from prefbandit.files.layout import PRESETS, ROLES, Layout
 from prefbandit.files.notes import Notes
 from prefbandit.files.rows import RowReader, Tally
-from prefbandit.files.spelling import Lookalikes, unified
+from prefbandit.files.spelling import Lookalikes, plain, unified
 from prefbandit.files.table import Dialect, Source, Table, find_table, listed
 from prefbandit.files.traits import read_traits
 from prefbandit.files.unread import check_unread
@@ -30,6 +30,10 @@ from prefbandit.study.traits import Known, gather, with_traits
 MAX_COUNTED_ANSWERS = 2_000_000
 """Each answer that a count stands for becomes a row, so a small file could fill the memory."""
 
+SIDES_KNOWN = "sides_known"
+"""A column of the table, if a file did not record sides. It is false where they were dealt."""
+
+_LOOKS_MISSING = frozenset({"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 _SHORTEST_USUAL_SECONDS = 0.05
 _LONGEST_USUAL_SECONDS = 200
 _MIRRORED: dict[Choice, Choice] = {"left": "right", "right": "left"}
@@ -48,6 +52,8 @@ class Recorded:
     """By item, the columns that name it together: numbers where all are numbers, else words."""
     first_places: Mapping[str, str] = field(default_factory=dict)
     """By item, the file and the row that first name it."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """How many rows were left out, by a reason such as "with equal sides"."""
 
 
 def read_answers(
@@ -67,11 +73,13 @@ def read_answers(
     features: dict[str, dict[str, float | str]] = {}
     id_parts: dict[str, dict[str, str]] = {}
     first_places: dict[str, str] = {}
+    sides_known: list[bool] = []
     lookalikes = None
     traits: Known = {}
     for source, owner in zip(sources, _owners(sources), strict=True):
         file = _AnswerFile(source, layout or Layout(), dialect or Dialect(), notes)
         answers += file.read(owner, traits)
+        sides_known += [file.has_sides] * (len(answers) - len(sides_known))
         first_places = file.first_places | first_places
         features.update(file.reader.features)
         id_parts.update(file.reader.id_parts)
@@ -89,6 +97,8 @@ def read_answers(
         ).items():
             gather(merged, name, traits.get(given, {}).items())
         table = with_traits(table, merged)
+    if not all(sides_known):
+        table[SIDES_KNOWN] = sides_known
     answered = {*table["left"], *table["right"]}
     parts = {item: values for item, values in id_parts.items() if item in answered}
     return Recorded(
@@ -97,6 +107,7 @@ def read_answers(
         notes.sentences(),
         id_parts=_typed(parts) if parts else None,
         first_places=first_places,
+        left_out=dict(notes.left_out),
     )
 
 
@@ -107,6 +118,7 @@ class _AnswerFile:
         for note in table.notes:
             notes.add(table, note.removeprefix(f"{table.name}: "))
         self._at = at = Columns(table, layout)
+        self.has_sides = not (at.loser or at.wins)
         is_export = at.query is not None and at.excluded is not None
         self.lookalikes: Lookalikes | None = layout.lookalikes or ("keep" if is_export else None)
         self._rows = self._selected()
@@ -118,7 +130,7 @@ class _AnswerFile:
         self.first_places: dict[str, str] = {}
 
     def read(self, owner: str, traits: Known) -> list[Answer]:
-        at, tallies = self._at, self._good_rows()
+        at, tallies = self._at, self._without_mirror_images(self._good_rows())
         equal = [row for row, tally in tallies if any(a.left == a.right for a, _ in tally)]
         self._leave_out(equal, "with equal sides")
         self._leave_out([row for row, tally in tallies if not tally], "with a count of 0")
@@ -137,20 +149,22 @@ class _AnswerFile:
         self._check_times([answer.seconds for _, answer in found if answer.seconds])
         self._note_respondents(found, owner)
         self._note_contexts(found)
+        self._note_missing_ids(found)
         if at.respondent is None:
             counted = [(row, answer._replace(respondent=owner), n) for row, answer, n in counted]
         if at.traits:
             people = [(row, answer.respondent) for row, answer, _ in counted]
             read_traits(self._table, at.traits, people, traits)
         answers = self._repeated(counted)
-        return _with_even_sides(answers) if at.loser or at.wins else answers
+        return answers if self.has_sides else _with_even_sides(answers)
 
     def _selected(self) -> list[Row]:
         table, at, rows = self._table, self._at, self._table.rows
         for name, value in self._layout.where.items():
             column = table.column(name)
-            key = str if column in (at.respondent, *at.items) else cells.value_key
-            wanted = key(value)  # Ids must match exactly, other values as codes do.
+            of_ids = str if self.lookalikes == "keep" else plain
+            key = of_ids if column in (at.respondent, *at.items) else cells.value_key
+            wanted = key(value)  # Ids must match in letter case too, other values as codes do.
             fits = [key(table.text(row, column)) == wanted for row in rows]
             rows = self._kept(rows, fits, f"whose {name} is not {value}")
         if self._layout.other_rows:
@@ -174,6 +188,24 @@ class _AnswerFile:
             raise InvalidInput(f"{table.place(row)}: {fault}{others}")
         self._notes.leave_out_bad(table, faults)
         return good
+
+    def _without_mirror_images(self, tallies: list[tuple[Row, Tally]]) -> list[tuple[Row, Tally]]:
+        """A head-to-head table lists each pair from both sides, which would count it twice."""
+        if not self._at.wins:
+            return tallies
+        first: dict[frozenset[tuple[Answer, int]], Row] = {}
+        mirrors = []
+        for row, tally in tallies:
+            if first.pop(frozenset((_mirrored(a), n) for a, n in tally), None):
+                mirrors.append(row)
+            elif any(a.left != a.right for a, _ in tally):
+                first[frozenset(tally)] = row
+        # Single answers, or a few pairs, may well come out the same in both orders.
+        if first or len(mirrors) < 3 or all(n == 1 for _, tally in tallies for _, n in tally):
+            return tallies
+        self._leave_out(mirrors, "repeating an earlier tally from its other side")
+        lines = {row.line for row in mirrors}
+        return [(row, tally) for row, tally in tallies if row.line not in lines]
 
     def _repeated(self, counted: list[tuple[Row, Answer, int]]) -> list[Answer]:
         """One time or query can't be that of several answers."""
@@ -244,6 +276,14 @@ class _AnswerFile:
         elif len(nameless) < len(found):
             self._notes.count(table, nameless, "took {rows} with no respondent for one person's")
 
+    def _note_missing_ids(self, found: list[tuple[Row, Answer]]) -> None:
+        """`NA` may be Namibia, so it is an id, but R writes it for an empty cell too."""
+        ids = {name for _, a in found for name in (a.respondent, a.left, a.right)}
+        for name in sorted(_LOOKS_MISSING & ids):
+            rows = [row for row, a in found if name in (a.respondent, a.left, a.right)]
+            text = f"took {name!r} for a name, and not for a missing value, in {{rows}}"
+            self._notes.count(self._table, rows, text)
+
     def _note_contexts(self, found: list[tuple[Row, Answer]]) -> None:
         count, column = len({answer.context for _, answer in found}), self._at.context
         if count > 1 and column is not None and not self._layout.context:
@@ -262,7 +302,13 @@ class _AnswerFile:
 def _recognised(source: Source, given: Layout, dialect: Dialect) -> tuple[Table, Layout]:
     """The file's table, and the full layout that its header fits."""
     layouts = given.candidates()
-    table = find_table(source, lambda names: max(one.match(names) for one in layouts), dialect)
+
+    def fit_of(names: set[str]) -> int:
+        """A row of answers has the words left and right too, so they alone make no header."""
+        is_header = any(one.match(names - {"left", "right"}) for one in layouts)
+        return max(one.match(names) for one in layouts) if is_header else 0
+
+    table = find_table(source, fit_of, dialect)
     names = set(map(cells.name_key, table.header))
     layout = max(layouts, key=lambda one: one.match(names))
     names_nothing = not (given.preset or any(getattr(given, role) for role in ROLES))
@@ -304,7 +350,10 @@ def _with_even_sides(answers: list[Answer]) -> list[Answer]:
     evened = list(answers)
     keys = [(a.respondent, a.left, a.right, a.choice, a.seconds or 0.0) for a in answers]
     for n in sorted(range(len(answers)), key=keys.__getitem__)[1::2]:
-        answer = answers[n]
-        choice = _MIRRORED.get(answer.choice, answer.choice)
-        evened[n] = answer._replace(left=str(answer.right), right=answer.left, choice=choice)
+        evened[n] = _mirrored(answers[n])
     return evened
+
+
+def _mirrored(answer: Answer) -> Answer:
+    choice = _MIRRORED.get(answer.choice, answer.choice)
+    return answer._replace(left=str(answer.right), right=answer.left, choice=choice)

@@ -16,6 +16,12 @@ _MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "undefined", "-", ".", '"'}
 )
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+# Excel writes TRUE and FALSE in its own language.
+_IN_ENGLISH = {
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), "true"),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), "false"),
+}
+TIE_WORDS = frozenset({"tie", "tied", "draw", "drawn"})
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|average|mean", re.IGNORECASE)
 
@@ -64,7 +70,8 @@ def name_key(name: str) -> str:
 @lru_cache(maxsize=4096)  # A column of codes has few values in many rows.
 def value_key(value: str) -> str:
     """Codes are the same in any letter case, and `1.0` is how a float column spells `1`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", value.strip().casefold())
+    key = re.sub(r"^(-?\d+)[.,]0+$", r"\1", value.strip().casefold())
+    return _IN_ENGLISH.get(key, key)
 
 
 def is_missing(cell: str) -> bool:

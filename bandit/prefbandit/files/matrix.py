@@ -1,5 +1,7 @@
 """A matrix of wins, as a table with a row for each of its cells."""
 
+from collections import Counter
+
 from prefbandit.errors import InvalidInput
 from prefbandit.files import cells
 from prefbandit.files.formats import Row
@@ -39,6 +41,7 @@ def unfolded(table: Table, winners: Winners | None) -> Table:
         if not named:
             _check_square(table, [*top.values()], side)
         winners = named or "rows"
+        _check_not_percentages(table, top, side, winners)
         other = hint("matrix", "columns" if winners == "rows" else "rows")
         table.notes.append(f"read as a matrix with the winners in its {winners}; else give {other}")
     rows = []
@@ -73,6 +76,25 @@ def _check_square(table: Table, top: list[str], side: list[str]) -> None:
         raise InvalidInput(
             f"{table.name} looks like a matrix of wins, but has a row or a column only for "
             f"{listed(lone)}; mend that, or if they are items, give {hint('matrix', 'rows')}"
+        )
+
+
+def _check_not_percentages(
+    table: Table, top: dict[int, str], side: list[str], winners: Winners
+) -> None:
+    """Each percentage would pass for that many answers."""
+    totals: Counter[frozenset[str]] = Counter()
+    for row, name in zip(table.rows, side, strict=True):
+        for column, rival in top.items():
+            pair = frozenset(map(cells.value_key, (name, rival)))
+            count = cells.value_key(table.text(row, column))
+            is_duel = len(pair) == 2 and not any(map(_is_margin, pair))
+            if is_duel and count.isdecimal() and len(count) < 10:
+                totals[pair] += int(count)
+    if 100 in totals.values() and set(totals.values()) <= {0, 99, 100, 101}:
+        raise InvalidInput(
+            f"{table.name} looks like a matrix of percentages, which don't tell how much evidence "
+            f"there is; if each pair did get 100 answers, give {hint('matrix', winners)}"
         )
 
 

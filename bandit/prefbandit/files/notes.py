@@ -1,6 +1,7 @@
 """What was left out or assumed: one sentence for each cause, however many rows and files."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class _Finding(NamedTuple):
 class Notes:
     def __init__(self) -> None:
         self._by_cause: dict[str, list[_Finding]] = {}
+        self.left_out: Counter[str] = Counter()
+        """Rows, by the words that follow "rows" in a sentence."""
 
     def add(self, table: Table, text: str) -> None:
         self._by_cause.setdefault(text, []).append(_Finding(text, table.name, 0, ""))
@@ -32,12 +35,14 @@ class Notes:
 
     def leave_out(self, table: Table, rows: Sequence[Row], reason: str) -> None:
         self.count(table, rows, f"left out {{rows}} {reason}")
+        self.left_out += Counter({reason: len(rows)})
 
     def leave_out_bad(self, table: Table, faults: Sequence[tuple[Row, str]]) -> None:
         """Faults that differ only in the value that they quote have one cause."""
         causes: dict[str, tuple[str, list[Row]]] = {}
         for row, fault in faults:
             causes.setdefault(_PARTICULARS.sub("", fault), (fault, []))[1].append(row)
+        self.left_out += Counter({"that could not be read": len(faults)})
         for cause, (first, rows) in causes.items():
             self.count(
                 table, rows, f"left out {{rows}} with this fault or its like: {first}", cause

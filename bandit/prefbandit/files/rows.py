@@ -39,6 +39,9 @@ class RowReader:
         choices = {cells.value_key(table.text(row, b.choice)) for row in rows for b in at.blocks}
         self._choices_name_items = not layout.codes and not choices <= {*CHOICE_WORDS}
         self._codes = {**_sides_by_heading(table, at, rows), **layout.codes}
+        self._ties_are_words = at.ties is not None and any(
+            cells.value_key(table.text(row, at.ties)) in cells.TIE_WORDS for row in rows
+        )
         self._feature_names = _shared_names(layout.left_features, layout.right_features)
         self._part_names = _shared_names(*([table.header[n] for n in side] for side in at.sides))
         self._levels = _levels(table, at, rows)
@@ -70,7 +73,11 @@ class RowReader:
             return self._described(row, at.left_features), right
         first, second = at.sides
         needs_two = bool(at.loser or at.scores or at.wins)
-        return self._item(row, first), self._item(row, second, optional=not needs_two) or None
+        left, right = self._item(row, first), self._item(row, second, optional=not needs_two)
+        if right == "NA" and not needs_two:  # R writes that for the empty side of a yes/no row.
+            key = cells.value_key(self._table.text(row, at.block(row).choice))
+            right = "" if self._codes.get(key, key) in ("yes", "no") else right
+        return left, right or None
 
     def _item(self, row: Row, columns: list[int], optional: bool = False) -> str:
         item = checks.check_text("an item's id", self._at.item(row, columns))
@@ -119,18 +126,25 @@ class RowReader:
             won, lost = (self._whole(row, column) for column in at.wins)
             return [("left", won), ("right", lost), ("tie", ties)]
         count = 1 if at.count is None else self._whole(row, at.count)
-        if self._flag(row, at.ties):
+        if self._is_tie(row):
             return [("tie", count)]
         if at.scores:
             one, other = (self._filled(row, column) for column in at.scores)
             return [("tie" if one == other else "left" if one > other else "right", count)]
         return [("left" if at.loser else self._choice(row, block, left, right), count)]
 
+    def _is_tie(self, row: Row) -> bool:
+        if self._ties_are_words:
+            return cells.value_key(self._table.text(row, self._at.ties)) in cells.TIE_WORDS
+        return self._flag(row, self._at.ties)
+
     def _choice(self, row: Row, block: Block, left: str, right: str | None) -> Choice:
         at = self._at
         cell = at.item(row, at.winner) if at.winner else self._table.text(row, block.choice)
         names_item = at.winner or (self._choices_name_items and not cells.is_number(cell))
-        if names_item and right is not None and cell:
+        # A code for a side stands, even in a row where it is an item's id too.
+        is_side = self._layout.codes.get(cells.value_key(cell)) in ("left", "right")
+        if names_item and right is not None and cell and not is_side:
             for spelled in (str, plain):
                 if spelled(cell) in (spelled(left), spelled(right)):
                     return "left" if spelled(cell) == spelled(left) else "right"
@@ -140,7 +154,8 @@ class RowReader:
         for choice in allowed:
             if choice == word:
                 return choice
-        code = hint("codes", {key if len(key) <= _LONGEST_CODE else "VALUE": "MEANING"})
+        meaning = "skip" if cells.is_missing(key) else "MEANING"
+        code = hint("codes", {key if len(key) <= _LONGEST_CODE else "VALUE": meaning})
         if at.winner and key:
             raise InvalidInput(
                 f"the winner {cells.shown(cell)} is on neither side; if it is a code, give {code}"
@@ -201,7 +216,8 @@ class RowReader:
     def _flag(self, row: Row, column: int | None) -> bool:
         if column is None or cells.is_missing(cell := self._table.text(row, column)):
             return False
-        flag = {"0": False, "1": True}.get(cells.value_key(cell), cells.flag(cell))
+        key = cells.value_key(cell)
+        flag = {"0": False, "1": True}.get(key, cells.flag(key))
         if flag is None:
             name = self._table.header[column]
             raise InvalidInput(f"{name} must be true or false, not {cells.shown(cell)}")

@@ -12,7 +12,8 @@ _LIKELY = {
     "respondent": LIKELY_RESPONDENT,
 }
 _OPTION = re.compile(r"(opt|alt|stim|item|image|img|model|product|candidate|player|team).*|")
-_ONE_OPTION = re.compile(r"(alt(ernative)?|option|concept|profile) ?(id)?")
+ONE_OPTION = re.compile(r"(alt(ernative)?|option|concept|profile) ?(id)?")
+_QUESTION = re.compile(r".*(\?|[ _](vs?\.?|versus|or)[ _]).*", re.IGNORECASE | re.DOTALL)
 _ANSWER = re.compile(r".*(choice|chosen|pick|winner|best|select|response|answer|prefer).*")
 _MARK = re.compile(r"(.*?) ?(\d+|\b[a-e]|left|right|middle|cent(?:er|re)|first|second|third)")
 _SIDE_MARKS = (("1", "2"), ("a", "b"), ("left", "right"), ("first", "second"))
@@ -20,6 +21,10 @@ _TALLIES = {"score": r".*(scores?|goals|points|pts)", "wins": r".*(wins?|votes)"
 
 MANY_OPTIONS = (
     "choices among three or more options can't be read, only those between two and yes/no answers"
+)
+BY_OPTION = (
+    "it seems to have a row for each option; reshape it to a row for each answer, with its two "
+    f"items and the choice ({MANY_OPTIONS})"
 )
 
 
@@ -35,19 +40,28 @@ def advice(table: Table, role: str) -> str:
     options = [names for stem, names in large.items() if _OPTION.fullmatch(stem)]
     if options and any(_ANSWER.fullmatch(key) and key != "responseid" for key in alone):
         return f"{listed(options[0])} look like the options of one question: {MANY_OPTIONS}"
-    if any(map(_ONE_OPTION.fullmatch, keys)) and any(map(_ANSWER.fullmatch, keys)):
-        return (
-            "it seems to have a row for each option; reshape it to a row for each answer, with "
-            f"its two items and the choice ({MANY_OPTIONS})"
-        )
-    pairs = [name for name in table.header if re.search(r"[ _]vs?\.?[ _]", name, re.IGNORECASE)]
+    if any(map(ONE_OPTION.fullmatch, keys)) and any(map(_ANSWER.fullmatch, keys)):
+        return BY_OPTION
+    sides = _side_arguments(groups, role)
+    # A form's export has each question's words for its heading.
+    asked = [] if sides or role != "left" else list(filter(_QUESTION.fullmatch, table.header))
     repeated = [list(g.values()) for s, g in groups.items() if _ANSWER.fullmatch(s) and len(g) > 1]
-    if wide := next(filter(None, (*repeated, *large.values(), pairs)), None):
-        return (
-            f"it seems to have a row for each person, with questions in {listed(wide, 3)}; "
-            "reshape it to a row for each answer, with its two items and the choice"
-        )
-    return f"perhaps give {sides}" if (sides := _side_arguments(groups, role)) else plain
+    if wide := next(filter(None, (*repeated, *large.values(), asked[1:] and asked)), None):
+        return by_person(wide)
+    return f"perhaps give {sides}" if sides else plain
+
+
+def by_person(questions: list[str]) -> str:
+    return (
+        f"it seems to have a row for each person, with questions in {listed(questions, 3)}; "
+        "reshape it to a row for each answer, with its two items and the choice"
+    )
+
+
+def of_both_sides(table: Table) -> set[str]:
+    """Columns that come in twos, such as `weight_a` and `weight_b`, and so describe the items."""
+    twos = (names for names in families(table).values() if set(names) in map(set, _SIDE_MARKS))
+    return {name for names in twos for name in names.values()}
 
 
 def families(table: Table) -> dict[str, dict[str, str]]:

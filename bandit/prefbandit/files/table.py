@@ -45,6 +45,8 @@ class Table:
         self.header = [self._clean(cell) for cell in header.cells]
         self._keys = list(map(cells.name_key, header.cells))
         self.rows = [row for row in grid.rows_from(header.line) if not self._is_header(row)]
+        if self._has_unnamed_row_numbers():
+            self.header, self._keys = ["", *self.header], ["", *self._keys]
         if further := self._further_header():
             notes.append(
                 f"{name}: passed over the rest of Qualtrics' header ({self.places(further)})"
@@ -140,6 +142,14 @@ class Table:
 
     def _clean(self, cell: str) -> str:
         return cell if self._grid.verbatim else cells.unescape(cell)
+
+    def _has_unnamed_row_numbers(self) -> bool:
+        """R's `write.table` numbers the rows, and has no cell for that in the header."""
+        width = len(self.header) + 1
+        return len(self.rows) > 2 and all(
+            len(row.cells) == width and row.cells[0] == str(n) and row.cells[-1].strip()
+            for n, row in enumerate(self.rows, start=1)
+        )
 
     def _further_header(self) -> list[Row]:
         top = self.rows[:2]

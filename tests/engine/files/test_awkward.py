@@ -293,3 +293,85 @@ def test_bad_rows_are_counted_by_cause(read):
     choices, times = (note for note in found.notes if "left out" in note)
     assert re.search("50 rows .*'c1'.*lines 3, 5, 7, 9, 11 and 45 more", choices)
     assert re.search("50 rows .*seconds must be", times)
+
+
+@pytest.mark.parametrize("name", ["Weight_final", "pweight", "WEIGHTVAR", "rake_wt", "Gewicht"])
+def test_survey_weights_are_refused_for_what_they_are(read, name):
+    text = f"winner,loser,{name}\na,b,0.4\nb,a,1.6"
+    with refused("survey weights, which can't be applied"):
+        read(text)
+    assert len(read(text, ignore=(name,)).answers) == 2
+
+
+def test_the_items_own_weights_are_no_survey_weights(read):
+    assert len(read("left,right,choice,left_weight,right_weight\na,b,left,0.5,2").answers) == 1
+
+
+def test_a_tallys_counts_are_noticed_under_any_name(read):
+    assert "give count='ile'" in said(read("winner,loser,ile\na,b,40\nb,a,2\nb,c,7"))
+    assert "ile" not in said(read("winner,loser,ile\na,b,40\na,b,2\nb,c,7"))
+
+
+THREES = "a,b,c,left\nb,c,a,right\nc,a,b,left\n" * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "cause"),
+    [
+        ("Timestamp,Tea or gin?,Gin or rum?\n1,tea,rum", {}, "a row for each person"),
+        ("left,right,choice,left.1,right.1,choice.1\na,b,a,c,d,d", {}, "a row for each person"),
+        ("l1,r1,choice1,l2,r2,choice2\na,b,left,c,d,right", {}, "a row for each person"),
+        (f"left,right,other,choice\n{THREES}", {}, "three or more options"),
+        ("alt,left,choice\n1,a,yes\n2,b,no\n1,b,no\n2,c,yes", {}, "a row for each option"),
+        (",a,b,c\na,50,70,80\nb,30,50,55\nc,20,45,50", {}, "matrix of percentages"),
+        ("winner,loser,result\na,b,win\nb,a,Draw", {}, "ties='result'"),
+        ("winner,loser,wins,losses\na,b,3,20", {"count": "wins"}, "'losses' may change"),
+        ("left,right,choice\na,b,NA", {}, "codes={'na': 'skip'}"),
+    ],
+)
+def test_rows_that_are_not_what_they_seem_are_refused(read, text, layout, cause):
+    with refused(cause):
+        read(text, **layout)
+
+
+def test_a_column_that_repeats_a_side_is_no_third_option(read):
+    assert len(read(f"left,correct,right,choice\n{THREES}c,a,a,left").answers) == 13
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [
+        ("winner,loser,result\na,b,win\na,b,win\nb,a,Draw", {"ties": "result"}),
+        ("left\tright\tchoice\n1\ta\tb\tleft\n2\tb\ta\tright\n3\ta\tb\ttie", {}),
+        ("winner;loser;draw\na;b;FALSCH\na;b;FALSCH\nb;a;WAHR", {"ties": "draw"}),
+        (
+            "left;right;choice;ok\na;b;a;VRAI\na;b;a;VRAI\na;b;tie;VRAI\na;b;b;FAUX",
+            {"where": {"ok": "true"}},
+        ),
+        (
+            "respondent,left,right,choice\n7.0,a,b,a\n7.0,a,b,a\n7.0,a,b,tie\n8.0,a,b,b",
+            {"where": {"respondent": "7"}},
+        ),
+    ],
+)
+def test_what_r_pandas_and_excel_write(read, text, layout):
+    assert outcomes(read(text, **layout)) == {"a>b": 2, "a=b": 1}
+
+
+def test_na_is_no_item_beside_a_yes_and_is_pointed_out_elsewhere(read):
+    found = read("left,right,choice\na,NA,yes\na,NA,left")
+    assert found.answers.right.isna().tolist() == [True, False]
+    assert "took 'NA' for a name, and not for a missing value, in 1 row (line 3)" in said(found)
+
+
+def test_a_code_for_a_side_is_not_taken_for_an_items_id(read):
+    found = read("left,right,winner\n2,1,1\n3,1,2", codes={"1": "left", "2": "right"})
+    assert outcomes(found) == {"2>1": 1, "1>3": 1}
+
+
+def test_tallies_listed_from_both_sides_count_once(read):
+    once = "left,right,left_wins,right_wins\na,b,4,2\nb,c,3,0\na,c,1,0\n"
+    found = read(f"{once}b,a,2,4\nc,b,0,3\nc,a,0,1")
+    assert outcomes(found) == WINS | {"a>c": 1}
+    assert found.left_out == {"repeating an earlier tally from its other side": 3}
+    assert outcomes(read(f"{once}b,a,2,4\nc,b,0,3\nc,a,1,1"))["a>b"] == 8

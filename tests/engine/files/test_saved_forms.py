@@ -160,7 +160,7 @@ def test_bad_rows_can_be_skipped_but_not_in_silence(saved):
         read_answers(path)
     found = read_answers(path, Layout(skip_bad_rows=True))
     assert len(found.answers) == len(ANSWERS)
-    assert [re.search(r"line \d", note)[0] for note in found.notes] == ["line 6", "line 7"]
+    assert re.findall(r"left out 1 row .*(line \d)", "\n".join(found.notes)) == ["line 6", "line 7"]
 
 
 @pytest.mark.parametrize(
