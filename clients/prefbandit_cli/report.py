@@ -87,7 +87,7 @@ def command(
         (findings, name), notes = _analyse_study(sources[0], server, options), []
     else:
         found, arguments = options.read(sources)
-        findings = report.analyse(found.answers, **arguments)
+        findings = report.analyse(found.answers, **arguments, left_out=found.left_out)
         options.save_individual(found, arguments)
         name, notes = ", ".join(Path(path).name for path in sources), list(found.notes)
         # The page is for handing on, so it names no folders.

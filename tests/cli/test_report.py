@@ -40,7 +40,7 @@ def test_a_study_is_reported_from_its_server(server, tmp_path):
         assert run("report", study.id, *options).code == 0
         assert "nothing to report yet" in (tmp_path / "page.html").read_text(encoding="utf-8")
         for name in ("ann", "bob"):
-            study.tell(study.ask(name), "left", 1.5)
+            study.tell(study.ask(name), "left")
         study.exclude("bob")
         result, served = study.result(), study._call("GetReport").html
     assert run("report", study.id, *options, "--json").json()["confidence"] == result.confidence

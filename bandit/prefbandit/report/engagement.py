@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from prefbandit.report.sides import has_sides
 from prefbandit.study.answers import answer_table
 from prefbandit.study.result import Result
 from prefbandit.study.rows import checked_rows
@@ -28,11 +29,12 @@ def respondent_table(answers: pd.DataFrame, result: Result) -> pd.DataFrame:
         .where(rows["seconds"] > 0)
         .groupby(rows["respondent"])
         .median(),
-        left_share=side.groupby(rows["respondent"]).mean(),
+        left_share=side.where(has_sides(answers)).groupby(rows["respondent"]).mean(),
     )
+    has_chosen = table.index.to_series().isin(rows["respondent"][side.notna()])
     cases = {
         "excluded": table["excluded"],
-        "no choices": table["left_share"].isna() | table["engagement"].isna(),
+        "no choices": ~has_chosen | table["engagement"].isna(),
         "blind": table["engagement_high"] < 0.5,
         "doubtful": table["engagement"] < 0.5,
         "engaged": table["engagement_low"] > 0.5,

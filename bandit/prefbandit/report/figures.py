@@ -46,10 +46,12 @@ def clusters(people: pd.DataFrame, found: "pd.Series[int]") -> Figure:
     shown = people[["median_seconds", "engagement"]]
     figure = segment_scatter(shown, "cluster " + found.astype(str))
     axes = figure.axes[0]
-    axes.set(xscale="log", xlabel="median seconds", ylim=(-0.04, 1.04))
-    axes.minorticks_off()
-    is_wide = shown["median_seconds"].max() > 100 * shown["median_seconds"].min()
-    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 5)))
+    axes.set(xlabel="median seconds", ylim=(-0.04, 1.04))
+    spread = shown["median_seconds"].max() / shown["median_seconds"].min()
+    if spread > 5:  # A narrower log axis may have one tick, or none.
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        axes.xaxis.set_major_locator(LogLocator(subs=(1,) if spread > 100 else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prefbandit.adaptive import Adaptive
 from prefbandit.report import methods, verdicts
-from prefbandit.report.chance import chance_p_value
+from prefbandit.report.chance import against_chance
 from prefbandit.report.engagement import ranking_change, respondent_table
 from prefbandit.report.reliability import Reliability, split_half
 from prefbandit.report.sides import LeftShare, left_share
@@ -29,7 +29,8 @@ class Findings:
     sides: LeftShare | None
     times: TimeCheck
     respondents: pd.DataFrame | None
-    """A `respondent_table`. None if nobody has chosen anything."""
+    """A `respondent_table`, with the `p_value` of each person's own test against chance. None if
+    nobody has chosen anything."""
     change: pd.DataFrame | None
     """A `ranking_change`. None unless the default method ranked a crowd's or a panel's answers."""
     methods: str
@@ -52,13 +53,8 @@ class Findings:
 
 
 def findings_on(subject: Subject) -> Findings:
-    result, rows, study, counts = subject.result, subject.rows, subject.study, subject.counts
-    ended = study.ended if study else None
-    said = {
-        "result": verdicts.on_result(
-            result, subject.top, subject.labels, ended, subject.is_searched
-        )
-    }
+    result, rows, counts = subject.result, subject.rows, subject.counts
+    said = {"result": verdicts.on_result(subject)}
     reliability = split_half(rows, subject.features, rank=subject.rank, panel=subject.panel)
     if not counts.choices:
         said["result"] = Verdict(
@@ -72,16 +68,9 @@ def findings_on(subject: Subject) -> Findings:
         said["reliability"] = verdicts.on_reliability(reliability)
 
     weighted, unweighted = _weighted_and_not(subject)
-    people = respondent_table(rows, weighted)
-    is_weighed = subject.adaptive.weigh_engagement if subject.adaptive else None
-    said["engagement"] = verdicts.on_engagement(people, is_weighed)
-    if (p_value := chance_p_value(rows, subject.features)) > verdicts.CHANCE_LEVEL:
-        people["verdict"] = people["verdict"].replace(["engaged", "probably engaged"], "unclear")
-        said["engagement"] = verdicts.on_chance(p_value, counts.choices, len(weighted.ranking))
-    if said["engagement"].kind == "all_blind" and said["result"].kind != "unknown":
-        warning = "This may mean nothing, since the answers look blind."
-        leader = said["result"]
-        said["result"] = leader._replace(kind="open", detail=f"{warning} {leader.detail}")
+    people, said["engagement"] = _engagement(subject, weighted)
+    if said["engagement"].kind == "all_blind":
+        said["result"] = verdicts.on_result(subject, looks_blind=True)
 
     change = None
     if unweighted is not None and weighted.has_leader and unweighted.has_leader:
@@ -90,7 +79,7 @@ def findings_on(subject: Subject) -> Findings:
             said["weighing"] = verdicts.on_weighing(change, subject.top, subject.labels)
 
     diagnostics = result.diagnostics if result is not None and subject.adaptive else None
-    if (sides := left_share(rows)) is not None:
+    if (sides := left_share(subject.covered)) is not None:
         is_modelled = None if diagnostics is None or subject.is_yes_no else "side" in diagnostics
         said["sides"] = verdicts.on_sides(sides, is_modelled)
 
@@ -101,6 +90,24 @@ def findings_on(subject: Subject) -> Findings:
     said["times"] = verdicts.on_times(times, counts.timed, information)
     paragraph = methods.paragraph(subject, reliability, sides, times)
     return Findings(subject, said, reliability, sides, times, people, change, paragraph)
+
+
+def _engagement(subject: Subject, weighted: Result) -> tuple[pd.DataFrame, Verdict]:
+    """The model's scores, held against tests that need no model of blindness."""
+    people = respondent_table(subject.covered, weighted)
+    chance = against_chance(subject.rows, subject.features)
+    people["p_value"] = chance.own
+    is_vouched_for = people["verdict"].isin(["engaged", "probably engaged"])
+    if chance.crowd > verdicts.CHANCE_LEVEL:
+        people.loc[is_vouched_for, "verdict"] = "unclear"
+        items = len(weighted.ranking)
+        return people, verdicts.on_chance(chance.crowd, subject.counts.choices, items)
+    is_weighed = subject.adaptive.weigh_engagement if subject.adaptive else None
+    verdict = verdicts.on_engagement(people, is_weighed, subject.is_unattributed)
+    if verdict.kind in ("none_blind", "some_blind") and (doubt := verdicts.on_own_tests(people)):
+        people.loc[is_vouched_for & ~(people["p_value"] <= verdicts.LEVEL), "verdict"] = "unclear"
+        return people, doubt
+    return people, verdict
 
 
 def _weighted_and_not(subject: Subject) -> tuple[Result, Result | None]:

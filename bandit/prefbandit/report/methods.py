@@ -11,7 +11,7 @@ from prefbandit.parameters import parameters_of
 from prefbandit.random_queries import RandomQueries
 from prefbandit.registry import NamedMethod
 from prefbandit.report.reliability import Reliability
-from prefbandit.report.sides import LeftShare
+from prefbandit.report.sides import LeftShare, has_sides
 from prefbandit.report.subject import StudyFacts, Subject
 from prefbandit.report.times import TimeCheck
 from prefbandit.report.wording import counted, joined, number, p_value, percent, quoted
@@ -48,7 +48,14 @@ def _sample(subject: Subject) -> Iterator[str]:
         spread = f"median {each.median():,g} each, range {each.min():,} to {each.max():,}"
         who += f" ({spread if each.nunique() > 1 else f'{each.min():,} each'})"
     items = counted(len({*rows["left"], *rows["right"].dropna()}), "item")
-    yield f"We analysed {counted(counts.answers, 'answer')} about {items} from {who}."
+    analysed = f"We analysed {counted(counts.answers, 'answer')} about {items}"
+    if subject.is_unattributed:
+        yield f"{analysed}. Respondents were not identified, so all answers were pooled."
+    else:
+        yield f"{analysed} from {who}."
+    if subject.left_out:
+        reasons = [f"{counted(n, 'row')} {reason}" for reason, n in subject.left_out.items()]
+        yield f"Beforehand, we left out {joined(reasons)}."
     forms = {False: "a choice between two items", True: "a yes or no to one item"}
     yield f"Each question was {' or '.join(map(forms.__getitem__, sorted({*rows.right.isna()})))}."
     if counts.ties or counts.skips:
@@ -131,7 +138,7 @@ def _model(subject: Subject, method: Adaptive, result: Result) -> Iterator[str]:
     )
     if subject.counts.ties:
         yield "A tie counted as half a win for each side."
-    if "side" in diagnostics:
+    if "side" in diagnostics and has_sides(subject.covered).any():
         yield "The model allowed for a lean to one side."
     yield from _features(subject, result)
     if "contexts" in diagnostics:

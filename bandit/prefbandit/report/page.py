@@ -59,7 +59,7 @@ def to_html(
         page["effects"] = sections.effects(result, price, shares)
     if result is not None and result.has_leader:
         page["ranking"] = sections.ranking(findings, result)
-    if findings.respondents is not None:
+    if findings.respondents is not None and not subject.is_unattributed:
         page["people"] = sections.people(findings.respondents)
         page["clusters"] = clusters.section(findings.respondents, groups)
     if subject.counts.timed:
@@ -92,7 +92,7 @@ def render(
         groups: As for `to_html`.
         models: As for `to_html`.
         notes: As for `to_html`.
-        settings: The other arguments of `pb.fit`, such as `items`, `top` and `method`.
+        settings: The other arguments of `analyse`, such as `items`, `top` and `method`.
     """
     return to_html(
         analyse(answers, features, **settings),

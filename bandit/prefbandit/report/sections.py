@@ -10,6 +10,7 @@ from prefbandit import cet
 from prefbandit.cet import plots
 from prefbandit.errors import InvalidInput
 from prefbandit.report import figures
+from prefbandit.report.chance import AMPLE_OWN_CHOICES
 from prefbandit.report.effects_plot import plot_effects
 from prefbandit.report.engagement import VERDICTS
 from prefbandit.report.findings import Findings
@@ -112,6 +113,8 @@ def people(table: pd.DataFrame) -> Section:
     return {
         "rows": list(table.itertuples()),
         "verdicts": {name: (judged["verdict"] == name).sum() for name in VERDICTS},
+        "has": {str(name) for name in table if table[name].notna().any()},
+        "ample": AMPLE_OWN_CHOICES,
         "plot": len(judged) > 1 and figures.engagement(judged),
     }
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from prefbandit.arrays import Bools
+from prefbandit.files.answers import SIDES_KNOWN
 from prefbandit.study.answers import answer_table
 from prefbandit.study.rows import checked_rows
 
@@ -19,8 +21,17 @@ class LeftShare(NamedTuple):
     respondents: int
 
 
+def has_sides(answers: pd.DataFrame) -> Bools:
+    """By row. It is false where the file recorded no sides, so that its reader dealt them."""
+    if SIDES_KNOWN not in answers:
+        return np.ones(len(answers), bool)
+    return np.asarray(answers[SIDES_KNOWN].ne(False), bool)
+
+
 def left_share(answers: pd.DataFrame) -> LeftShare | None:
-    """The share of choices between two items that went to the left. None without any.
+    """The share of choices between two items that went to the left.
+
+    It is None if there are none, or if their file did not record sides.
 
     One person's habit shows in all of their answers, so respondents are clusters. The interval is
     Korn and Graubard's: Clopper and Pearson's at the effective number of choices, which comes
@@ -30,7 +41,7 @@ def left_share(answers: pd.DataFrame) -> LeftShare | None:
         answers: The table that `pb.fit` takes.
     """
     rows = answer_table(checked_rows(answers))
-    rows = rows[~rows["excluded"] & rows["choice"].isin(["left", "right"])]
+    rows = rows[has_sides(answers) & ~rows["excluded"] & rows["choice"].isin(["left", "right"])]
     if rows.empty:
         return None
     own = (rows["choice"] == "left").groupby(rows["respondent"]).agg(["sum", "size"])

@@ -1,6 +1,6 @@
 """Where a report's findings come from: a table of answers, or a study."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 import pandas as pd
@@ -68,6 +68,7 @@ def analyse(
     traits: Iterable[str] = (),
     segment: Given | None = None,
     method: Method | NamedMethod | str | None = None,
+    left_out: Mapping[str, int] | None = None,
 ) -> Findings:
     """The findings on a table of answers. Their `result` is that of `pb.fit`.
 
@@ -81,6 +82,8 @@ def analyse(
         traits: As for `pb.fit`.
         segment: As for `pb.fit`. The checks are then of that segment's answers.
         method: As for `pb.fit`.
+        left_out: For the methods paragraph, how many rows were left out beforehand, by a reason
+            that follows the word "rows". `files.read_answers` gives it.
     """
     if choice_table(answers)["poll"].nunique() > 1:
         raise InvalidInput("answers holds several polls; report on one at a time")
@@ -100,7 +103,8 @@ def analyse(
             segment=wanted,
             method=method,
         )
-    return findings_on(Subject(answers, features, listed, top, rank, panel, method, wanted, result))
+    settings = top, rank, panel, method, wanted
+    return findings_on(Subject(answers, features, listed, *settings, result, None, left_out or {}))
 
 
 def analyse_study(

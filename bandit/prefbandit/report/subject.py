@@ -1,7 +1,7 @@
 """What a report is about: some answers, their result, and the settings that gave it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,6 +65,8 @@ class Subject:
     result: Result | None
     """None for a personal study whose method has no result for everyone."""
     study: StudyFacts | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """As `files.Recorded` has it."""
 
     @cached_property
     def covered(self) -> pd.DataFrame:
@@ -112,6 +114,11 @@ class Subject:
     @property
     def is_yes_no(self) -> bool:
         return bool(self.rows["right"].isna().any())
+
+    @property
+    def is_unattributed(self) -> bool:
+        """Whether the table does not say who answered, as a tally of many people's answers."""
+        return self.study is None and not self.rows["respondent"].any()
 
     @property
     def is_searched(self) -> bool:

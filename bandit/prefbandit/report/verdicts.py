@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from prefbandit.report.chance import AMPLE_OWN_CHOICES
 from prefbandit.report.engagement import SUSPECT, VERDICTS
 from prefbandit.report.reliability import Reliability
 from prefbandit.report.sides import LeftShare
+from prefbandit.report.subject import Subject
 from prefbandit.report.times import TimeCheck
 from prefbandit.report.wording import Labels, chance, counted, number, p_value, percent
-from prefbandit.settings import ENDINGS, Ending, Top
+from prefbandit.settings import ENDINGS, Top
 from prefbandit.study.comparison import SURE
 from prefbandit.study.result import Result
 
@@ -19,6 +21,7 @@ LEVEL = 0.05
 CHANCE_LEVEL = 0.01
 """Stricter than `LEVEL`, since a false alarm here would vouch for a blind crowd."""
 _AMPLE_CHOICES, _AMPLE_CHOICES_PER_ITEM = 100, 10
+_LEAST_TESTED = 5
 USEFUL_CORRELATION = -0.1
 _USEFUL_INFORMATION = 0.1
 _HIGH_RELIABILITY, _FAIR_RELIABILITY = 0.8, 0.6
@@ -34,7 +37,7 @@ Kind = Literal[
     # times
     "useful", "weak", "no_link",
     # engagement
-    "none_blind", "some_blind", "mostly_blind", "all_blind",
+    "none_blind", "some_blind", "mostly_blind", "all_blind", "mostly_unproven",
     # weighing by engagement
     "same_order", "same_winners", "other_winners",
     # sides
@@ -54,11 +57,10 @@ class Verdict(NamedTuple):
         return f"{self.headline} {self.detail}".strip()
 
 
-def on_result(
-    result: Result | None, top: Top, labels: Labels, ended: Ending | None, is_searched: bool
-) -> Verdict:
+def on_result(subject: Subject, looks_blind: bool = False) -> Verdict:
     """Who leads, and how surely."""
-    state = ""
+    result, top, labels = subject.result, subject.top, subject.labels
+    ended, state = subject.study.ended if subject.study else None, ""
     if ended is not None:
         state = "The study is paused."
         if ended != "paused":
@@ -68,20 +70,25 @@ def on_result(
         return Verdict("unknown", "Each person has their own result.", _sentences(own, state))
     if not result.has_leader:
         return Verdict("unknown", "There is no leader.", state)
-    headline, claim = _claim(result, top, labels, is_searched)
+    headline, claim = _claim(subject, result)
+    if looks_blind:
+        warning = "This may mean nothing, since the answers look blind."
+        measured = "" if result.confidence is None else claim
+        return Verdict("open", headline, _sentences(warning, measured, state))
     if result.confidence is None:
         unmeasured = "This method can't say how sure that is."
         return Verdict("unmeasured", headline, _sentences(unmeasured, state))
     kind: Kind = "settled" if result.confidence >= SURE else "open"
     if round(result.confidence, 2) < SURE and ended is None and top != "all":
         state = "It would take more answers to settle this."
-    is_one_list = not is_searched and "contexts" not in result.diagnostics
+    is_one_list = not subject.is_searched and "contexts" not in result.diagnostics
     rivals = _on_rivals(result, top, labels) if is_one_list else ()
     return Verdict(kind, headline, _sentences(claim, *rivals, state))
 
 
-def _claim(result: Result, top: Top, labels: Labels, is_searched: bool) -> tuple[str, str]:
-    sure, whose = chance(result.confidence or 0.0), _WHOSE[result.scope]
+def _claim(subject: Subject, result: Result) -> tuple[str, str]:
+    top, labels, sure = subject.top, subject.labels, chance(result.confidence or 0.0)
+    whose = "the" if subject.is_unattributed else _WHOSE[result.scope]
     leads = f"{labels.quoted(result.best)} leads."
     if result.pairwise_accuracy is not None:
         right = f"About {percent(result.pairwise_accuracy)} of pairs should be in the right order."
@@ -98,7 +105,7 @@ def _claim(result: Result, top: Top, labels: Labels, is_searched: bool) -> tuple
             f"The best {len(result.top):,} are {labels.quoted(*result.top)}.",
             f"The chance that these are truly {whose} best {len(result.top):,} is {sure}.",
         )
-    what = "near the best" if is_searched else f"truly {whose} favourite"
+    what = "near the best" if subject.is_searched else f"truly {whose} favourite"
     return leads, f"The chance that it is {what} is {sure}."
 
 
@@ -116,7 +123,7 @@ def _on_rivals(result: Result, top: Top, labels: Labels) -> Iterator[str]:
     if likeliest.p_best > first.p_best and chance(likeliest.p_best) != chance(first.p_best):
         reason = "the leader shares its chance with other items whose estimates move with its own"
         if likeliest.high - likeliest.low > first.high - first.low:
-            reason = "this item's is less certain, so it has more room to turn out best, or poor"
+            reason = "less is known of this item, so it has more room to turn out best, or poor"
         yield (
             f"{labels.quoted(likeliest.item)} ranks lower, yet has a higher chance of being best "
             f"({chance(likeliest.p_best)} against {chance(first.p_best)}). The ranking goes by "
@@ -167,16 +174,20 @@ def _about(share: float) -> str:
     return "under 1%" if share < 0.01 else f"about {percent(share)}"
 
 
-def on_engagement(people: pd.DataFrame, is_weighed: bool | None) -> Verdict:
+def on_engagement(people: pd.DataFrame, is_weighed: bool | None, is_unattributed: bool) -> Verdict:
     """From a `respondent_table`. `is_weighed` says whether the result allows for engagement,
     and is None if that is not known."""
     judged = people[people["verdict"].isin(VERDICTS)]
     suspects = judged[judged["verdict"].isin(SUSPECT)]
     if judged.empty:
         return Verdict("unknown", "Nobody's engagement could be judged.")
+    if is_unattributed and suspects.empty:
+        detail = "The answers don't say who gave them. Taken together, they are no coin tosses."
+        return Verdict("unknown", "This can't be told.", detail)
     if len(judged) == 1:
         headline = f"There is one person to judge, and the verdict is “{judged.verdict.iloc[0]}”."
-        detail = f"About {percent(judged.engagement.iloc[0])} of their answers look considered."
+        considered = chance(judged.engagement.iloc[0])
+        detail = f"The share of their answers that look considered is {considered}."
         if suspects.empty:
             return Verdict("none_blind", headline, detail)
         return Verdict("all_blind", headline, f"{detail} {_DISTRUST}")
@@ -188,9 +199,9 @@ def on_engagement(people: pd.DataFrame, is_weighed: bool | None) -> Verdict:
         )
         return Verdict("none_blind", "Nobody stands out as answering without looking.", detail)
 
-    firm = (
-        f"The evidence is firm for {int((suspects['verdict'] == 'blind').sum()) or 'none'} of them."
-    )
+    firm = "The evidence is not firm."
+    if blind := int((suspects["verdict"] == "blind").sum()):
+        firm = f"The evidence is firm for {blind:,} of them."
     if len(suspects) == len(judged):
         headline = f"All {everyone} may have answered mostly without looking."
         detail = f"{firm} Weighing by engagement can't mend that. {_DISTRUST}"
@@ -208,6 +219,25 @@ def on_engagement(people: pd.DataFrame, is_weighed: bool | None) -> Verdict:
         None: "This method may count their answers in full, so consider excluding them.",
     }[is_weighed]
     return Verdict("some_blind", headline, _sentences(gave, firm, advice))
+
+
+def on_own_tests(people: pd.DataFrame) -> Verdict | None:
+    """In place of `on_engagement`, when most people's own choices can't be told from coin tosses.
+
+    The model takes a blind majority for a crowd with faint tastes, and flags few of them.
+    """
+    tested = people["p_value"].dropna()
+    passed = int((tested <= LEVEL).sum())
+    if len(tested) < max(_LEAST_TESTED, len(people) / 2) or 2 * passed >= len(tested):
+        return None
+    return Verdict(
+        "mostly_unproven",
+        "Most respondents can't be shown to have looked.",
+        f"Of the {len(tested):,} who made {AMPLE_OWN_CHOICES} choices or more, {passed:,} did "
+        f"measurably better than coin tosses ({LEVEL:.0%} would by luck). The others may have "
+        "answered blindly, or may find the items much alike. The engagement scores can't tell "
+        "which, so the ranking may speak for a minority.",
+    )
 
 
 def on_chance(p: float, choices: int, items: int) -> Verdict:

@@ -113,7 +113,7 @@ def test_only_converged_models_show_estimates():
     shapes = [(6,), (5,), (5,), (5, 6)]
     values = Point(*(rng.uniform(0.5, 1, (2, 300, *shape)) for shape in shapes))
     mixed = cet.Draws(stuck.polls, "choice_engagement_time", "yes", None, values, 0)
-    page = Page(report.render(answers, models=[stuck, mixed]))
+    page = Page(report.render(answers.drop(columns="seconds"), models=[stuck, mixed]))
     assert "The choice model did not converge" in page.text
     assert f"{cet.Fit(mixed).deviance.dic:,.0f}" in page.text
     assert "choice engagement time model" in page.plot_text

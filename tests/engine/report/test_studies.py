@@ -37,7 +37,8 @@ class MostWins(pb.Method):
         return Counting(brief.size, self.start_at)
 
 
-def answered(study, people=4, each=5):
+def answered(study, people=4, each=5, timed=False):
+    """Times bring four more plots, which are most of a test's cost."""
     rng = np.random.default_rng(0)
 
     def liking(item):
@@ -50,7 +51,8 @@ def answered(study, people=4, each=5):
             if query := study.ask(name):
                 first = liking(query.left) - liking(query.right) + rng.logistic() / 2 > 0
                 sides = ("right", "left") if query.right else ("no", "yes")
-                study.tell(query, sides[int(first)], rng.uniform(1, 2))
+                seconds = rng.uniform(1, 2)
+                study.tell(query, sides[int(first)], seconds if timed else None)
     return study
 
 
@@ -64,10 +66,12 @@ def leaderboard():
 
 STUDIES = {
     "the generalized successive elimination of Li et al. (2024), with estimator = ratio": (
-        lambda: answered(pb.Study(DRINKS, method=pb.GSE(solver="fast"), budget_seconds=25))
+        lambda: answered(
+            pb.Study(DRINKS, method=pb.GSE(solver="fast"), budget_seconds=25), timed=True
+        )
     ),
     "their own questions, limits and result": lambda: answered(pb.Study(DRINKS, personal=True)),
-    "a yes or no to one item": lambda: answered(pb.Study(DRINKS, form="yes_no")),
+    "a yes or no to one item": lambda: answered(pb.Study(DRINKS, form="yes_no"), timed=True),
     "the method MostWins, with start_at = 1.0": (
         lambda: answered(pb.Study(DRINKS, method=MostWins(), max_answers=20))
     ),
@@ -119,7 +123,7 @@ def test_a_finished_study_keeps_its_top_its_exclusions_and_its_retired_items():
 
 def test_a_personal_study_without_a_shared_result_lists_each_persons():
     method = pb.GSE(solver="fast")
-    study = answered(pb.Study(DRINKS, method=method, budget_seconds=8, personal=True), 2, 9)
+    study = answered(pb.Study(DRINKS, method=method, budget_seconds=8, personal=True), 2, 9, True)
     page = Page(report.to_html(report.analyse_study(study)))
     best = [TEXTS[int(study.result(f"person {n}").best[-1])] for n in range(2)]
     assert page.column("Their best") == [f"“{text}”" for text in best]

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import prefbandit as pb
-from prefbandit import report
-from support.reports import crowd
+from prefbandit import files, report
+from prefbandit.report.chance import against_chance
+from support.reports import Page, crowd
 
 
 def test_a_leader_that_stays_is_said_to_stay():
@@ -21,12 +24,14 @@ def test_a_runner_up_with_a_higher_chance_is_explained():
     findings = report.analyse(answers.assign(respondent=np.arange(len(answers)) % 40))
     assert findings.result.best != findings.result.ranking["p_best"].idxmax() == "new"
     assert "“new” ranks lower, yet has a higher chance" in findings.verdicts["result"].detail
-    assert "less certain" in findings.verdicts["result"].detail
+    assert "less is known" in findings.verdicts["result"].detail
+    # Most answers are among equals, as in an adaptive study, but the rest are far from blind.
+    assert findings.verdicts["engagement"].kind != "all_blind"
 
 
 @pytest.mark.parametrize("choice", [{}, {"choice": "left"}], ids=["at random", "always left"])
 def test_a_blind_crowd_is_told_so(choice):
-    findings = report.analyse(crowd(0, 8, 40).assign(**choice))
+    findings = report.analyse(crowd(0, 8, 40).drop(columns="seconds").assign(**choice))
     verdicts = findings.verdicts
     assert not findings.respondents["verdict"].str.contains("engaged").any()
     assert verdicts["engagement"].kind == "all_blind"
@@ -72,3 +77,38 @@ def test_the_methods_follow_the_options():
         assert (of_usual in usual.methods, of_other in usual.methods) == (True, False)
         assert (of_usual in other.methods, of_other in other.methods) == (False, True)
     assert "count in full here" in other.verdicts["engagement"].detail
+
+
+def test_a_blind_majority_is_not_vouched_for():
+    findings = report.analyse(crowd(5, 15, 30).drop(columns="seconds"))
+    people = findings.respondents
+    passed = people.index[people["p_value"] <= 0.05]
+    assert {f"honest{n}" for n in range(5)} <= set(passed)
+    assert len(passed) <= 7
+    assert findings.verdicts["engagement"].kind == "mostly_unproven"
+    assert f"Of the 20 who made 20 choices or more, {len(passed)} did" in str(
+        findings.verdicts["engagement"]
+    )
+    assert not people["verdict"].drop(passed).str.contains("engaged").any()
+
+
+def test_blind_peoples_own_tests_keep_their_level():
+    answers = crowd(40, 400, 20)
+    own = against_chance(answers.assign(excluded=False), None).own
+    # The standard error of 400 tests at 5% is 0.011.
+    assert (own.filter(like="blind") <= 0.05).mean() == pytest.approx(0.04, abs=0.03)
+    assert (own.filter(like="honest") <= 0.05).mean() > 0.9
+
+
+def test_a_tally_has_no_sides_and_no_respondent_to_report(tmp_path):
+    path = tmp_path / "wins.csv"
+    path.write_text("winner,loser,count\na,b,30\nb,a,4\nb,c,25\nc,c,1\na,c,9")
+    found = files.read_answers(path)
+    findings = report.analyse(found.answers, left_out=found.left_out)
+    assert findings.sides is report.left_share(found.answers) is None
+    assert findings.methods.startswith(
+        "We analysed 68 answers about 3 items. Respondents were not identified, so all answers "
+        "were pooled. Beforehand, we left out 1 row with equal sides."
+    )
+    text = Page(report.to_html(findings)).text
+    assert not re.search("left item|Chose left|one side|1 respondent|person's fav", text)
