@@ -16,6 +16,7 @@ SDS = slice(0, 6)
 TIME = slice(6, 13)
 
 _LONGEST_STEP = 0.7
+_SLIVER = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +92,10 @@ class Stride:
         self._factor: Floats | float = 0.7
 
     def along(self, step: Floats) -> Floats:
-        # A long step is the first of a search, not a crawl that needs hurrying.
-        growth = np.where(np.abs(step) < _LONGEST_STEP / 4, 1.3, 1.0)
+        # A long step is the first of a search, not a crawl that needs hurrying. But a stride
+        # that early swings have cut to a sliver turns any step into a crawl.
+        length = np.abs(step) * np.minimum(self._factor / _SLIVER, 1.0)
+        growth = np.where(length < _LONGEST_STEP / 4, 1.3, 1.0)
         self._factor = np.minimum(self._factor * np.where(step * self._last < 0, 0.5, growth), 10.0)
         self._last = step
         return np.clip(self._factor * step, -_LONGEST_STEP, _LONGEST_STEP)
