@@ -17,6 +17,8 @@ _MEANINGS = {
     "epsilon": "blindness: 0 is fully engaged",
     "rho": "limit on how long a close call takes",
     "gamma": "how strongly time follows the items",
+    "correlation": "of log tau and log A: whether slow people are slow in both stages",
+    "interruptions": "share of times that follow neither stage",
 }
 _PAPERS_PAIR = ["epsilon", "gamma"]
 
@@ -37,17 +39,17 @@ def section(models: Sequence[cet.Draws], groups: Mapping[str, str] | None) -> Se
         "jaccard_plot": None,
     }
     for full in (fit for fit in fits if fit.model == FULL):
-        facts |= _population(full.population) | _respondents(full.respondents, groups)
+        facts |= _population(full) | _respondents(full.respondents, groups)
     return facts
 
 
-def _population(table: pd.DataFrame) -> Section:
-    rows = []
-    for key, values in table.iterrows():
+def _population(full: cet.Fit) -> Section:
+    rows, table = [], full.population
+    for key, values in (*table.iterrows(), *full.additions.iterrows()):
         parts = list(map(str, key if isinstance(key, tuple) else (key,)))
         meaning = next((_MEANINGS[part] for part in parts if part in _MEANINGS), "")
         rows.append((", ".join(reversed(parts)).replace("_", " "), meaning, list(values)))
-    return {"population": rows, "columns": list(table.columns)}
+    return {"population": rows, "columns": list(table.columns), "is_paced": len(full.additions) > 0}
 
 
 def _respondents(table: pd.DataFrame, groups: Mapping[str, str] | None) -> Section:

@@ -110,11 +110,13 @@ def test_thin_or_odd_answers_still_give_a_truthful_page(change, says):
 def test_only_converged_models_show_estimates():
     answers, rng = crowd(6, 0, 10), np.random.default_rng(0)
     stuck = cet.sample(answers, "choice", sampler="paper", extra_chains=0, warmup=10, draws=10)
-    shapes = [(6,), (5,), (5,), (5, 6)]
+    shapes = [(6,), (5,), (5,), (5, 6), (2,)]
     values = Point(*(rng.uniform(0.5, 1, (2, 300, *shape)) for shape in shapes))
     mixed = cet.Draws(stuck.polls, "choice_engagement_time", "yes", None, values, 0)
     page = Page(report.render(answers.drop(columns="seconds"), models=[stuck, mixed]))
     assert "The choice model did not converge" in page.text
     assert f"{cet.Fit(mixed).deviance.dic:,.0f}" in page.text
+    share = cet.Fit(mixed).additions.loc["interruptions", "mean"]
+    assert re.search(rf"follow neither stage\s*{share:.2f}", page.text)
     assert "choice engagement time model" in page.plot_text
     assert "choice model" not in page.plot_text
