@@ -13,8 +13,8 @@ from prefbandit.cet.population import Hierarchy
 from prefbandit.cet.posterior import LogPosterior
 from prefbandit.errors import Unsupported
 
-_FEW_ANSWERS = 1000
-"""With fewer, the posterior is far from normal and needs shorter steps, which then cost little."""
+_TARGET_ACCEPTANCE = 0.9
+"""At nutpie's 0.8, a chain can stall for hundreds of draws in a stiff corner of the posterior."""
 
 
 def extra() -> tuple[ModuleType, ModuleType]:
@@ -44,13 +44,12 @@ def chain(
     """The draws, and how many of their trajectories diverged."""
     posterior = LogPosterior(likelihood, hierarchy)
     settings = {"chains": 1, "tune": warmup, "draws": draws, "seed": int(rng.integers(2**63))}
-    accept = 0.9 if len(likelihood.polls.seconds) < _FEW_ANSWERS else 0.8
     positions, divergences = run(
         posterior.with_gradient,
         posterior.size,
         posterior.start,
         tick,
-        target_accept=accept,
+        target_accept=_TARGET_ACCEPTANCE,
         **settings,
     )
     return [posterior.point(position, rng) for position in positions[0]], divergences
