@@ -57,7 +57,7 @@ def compare(
     problem: GivenProblem = "sphere",
     *,
     against: Methods | None = None,
-    budgets: Sequence[float] = (),
+    budgets: float | Iterable[float] = (),
     runs: int | None = None,
     respondent: str = "diffusion",
     data: Path | str | None = None,
@@ -74,14 +74,15 @@ def compare(
             from a NumPy generator, or a text that `--problem` takes.
         against: The methods whose errors are subtracted. By default they are Adaptive and GSE, or
             the first method if all are built-in variants.
-        budgets: Seconds of a person's time. Each problem has defaults.
+        budgets: Seconds of a person's time: one number, or several. Each problem has defaults.
         runs: Runs for each person. By default there are about 60 in all.
         respondent: How people answer: a key of `simulation.RESPONDENTS`.
         data: The folder of the published data sets, for the problems that need it.
         people: Keep only the first so many of the problem's people.
         seed: The same seed gives the same numbers, on any number of processes.
         jobs: How many processes, or None for one on each core. More than one can only run classes
-            and functions that a new process can import, which a notebook's are not.
+            and functions that a new process can import, which a notebook's are not. A script
+            must then keep its own work under `if __name__ == "__main__":`.
 
     Raises:
         InvalidInput: An argument is wrong.
@@ -98,7 +99,7 @@ def compare(
         entrants(methods),
         [subjects],
         against=None if against is None else entrants(against),
-        budgets=budgets,
+        budgets=list(budgets) if isinstance(budgets, Iterable) else [budgets],
         runs=runs,
         respondents=[checks.check_option("respondent", respondent, tuple(RESPONDENTS))],
         seed=checks.check_count("seed", seed, 0, 2**64),

@@ -87,8 +87,13 @@ def entrants(given: Given | Iterable[Given] | Mapping[str, Given]) -> list[Entra
     several = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
     found: dict[str, Entrant] = {}
     for entrant in map(_entrant, several):
-        if found.setdefault(entrant.label, entrant) != entrant:
-            raise InvalidInput(f"methods: two are called {entrant.label}; give a label for each")
+        first, source = found.setdefault(entrant.label, entrant).source, entrant.source
+        # Methods are not compared, since their parameters may be arrays.
+        if not (first is source or (isinstance(first, Reference) and first == source)):
+            raise InvalidInput(
+                f"methods: two are called {entrant.label}; give a label for each, as in "
+                '{"slow": ..., "fast": ...} or "slow=mine.py:Name"'
+            )
     return list(found.values())
 
 

@@ -1,11 +1,14 @@
 """Runs tasks on any number of workers, to the same table."""
 
 import pickle
+import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -78,9 +81,17 @@ class TaskRunner:
                 ) from None
 
 
+class _PortablePickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        is_interactive = not hasattr(sys.modules["__main__"], "__file__")
+        if is_interactive and getattr(value, "__module__", None) == "__main__":
+            raise pickle.PicklingError("it was defined in a notebook or at a prompt")
+        return NotImplemented
+
+
 def _check_portable(tasks: Iterable[Task]) -> None:
     try:
-        pickle.dumps([task for task in tasks if not task.resumable])
+        _PortablePickler(BytesIO()).dump([task for task in tasks if not task.resumable])
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise InvalidInput(
             f"jobs: your code can't be sent to another process ({error}); define it at the top "

@@ -1,4 +1,6 @@
+import sys
 from dataclasses import dataclass, replace
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -168,3 +170,23 @@ def test_a_plan_is_held_to_the_budget_and_must_ask_something(finished):
 def test_a_mistake_is_named(arguments, cause):
     with pytest.raises(pb.InvalidInput, match=cause):
         compare(**{"methods": "random"} | arguments)
+
+
+@pytest.mark.parametrize("budgets", [5, np.array([5.0, 5.0])])
+def test_budgets_may_be_a_number_or_an_array(budgets):
+    found = compare(Counting(), CLOSE, against=[], budgets=budgets, runs=1)
+    assert found.errors["budget"].tolist() == [5]
+
+
+def test_methods_with_arrays_are_told_apart_by_label():
+    with pytest.raises(pb.InvalidInput, match="a label for each"):
+        compare([Counting(np.ones(2)), Counting(np.ones(2))], CLOSE)
+
+
+def test_a_notebooks_class_is_not_sent_to_workers(monkeypatch):
+    notebook = ModuleType("__main__")
+    notebook.Mine = type("Mine", (Counting,), {"__module__": "__main__"})
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    assert len(compare(notebook.Mine(), CLOSE, against=[], budgets=5, runs=2).runs) == 2
+    with pytest.raises(pb.InvalidInput, match="defined in a notebook"):
+        compare(notebook.Mine(), CLOSE, against=[], budgets=5, runs=2, jobs=2)
