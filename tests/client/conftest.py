@@ -22,6 +22,7 @@ class Relay(grpc.GenericRpcHandler):
         self.headers = []
         self.lose_next_response_of = set()
         self.before = lambda name, context: None
+        self.rewrite = lambda name, request: request
 
     def service(self, details):
         name = details.method.rpartition("/")[2]
@@ -31,6 +32,7 @@ class Relay(grpc.GenericRpcHandler):
             self.calls.append(name)
             self.headers.append(header)
             self.before(name, context)
+            request = self.rewrite(name, request)
             try:
                 metadata = [("authorization", header)] if header else None
                 response = self.upstream.unary_unary(details.method)(request, metadata=metadata)

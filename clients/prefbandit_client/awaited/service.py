@@ -66,6 +66,7 @@ class AsyncService:
 
         Raises:
             Conflict: A study with this id was created with other arguments.
+            Unsupported: The server lacks the method, or is too old for one of the arguments.
         """
         limits = pb.Limits(budget_seconds, max_answers, confidence, min_respondents)
         spec = Arguments(
@@ -76,6 +77,9 @@ class AsyncService:
         request.page.CopyFrom(shown)
         request.study_id, request.request_id = chosen, str(uuid.uuid4())
         created = (await self._transport.call("CreateStudy", request)).study
+        if ignored := mapping.ignored_argument(request, created):
+            await self._transport.call("DeleteStudy", rpc.DeleteStudyRequest(study_id=created.id))
+            raise pb.Unsupported(f"{ignored}: the server is too old for this; upgrade it")
         return AsyncRemoteStudy(
             self._transport, created.id, spec.form, spec.personal, spec.catalog.space
         )

@@ -67,6 +67,7 @@ class Service:
 
         Raises:
             Conflict: A study with this id was created with other arguments.
+            Unsupported: The server lacks the method, or is too old for one of the arguments.
         """
         limits = pb.Limits(budget_seconds, max_answers, confidence, min_respondents)
         spec = Arguments(
@@ -77,6 +78,9 @@ class Service:
         request.page.CopyFrom(shown)
         request.study_id, request.request_id = chosen, str(uuid.uuid4())
         created = self._transport.call("CreateStudy", request).study
+        if ignored := mapping.ignored_argument(request, created):
+            self._transport.call("DeleteStudy", rpc.DeleteStudyRequest(study_id=created.id))
+            raise pb.Unsupported(f"{ignored}: the server is too old for this; upgrade it")
         return RemoteStudy(
             self._transport, created.id, spec.form, spec.personal, spec.catalog.space
         )

@@ -38,6 +38,7 @@ from prefbandit_api.mapping.scalars import (
     seconds_to,
 )
 from prefbandit_api.mapping.settings import (
+    ignored_argument,
     limits_from,
     limits_given,
     limits_to,
@@ -70,6 +71,7 @@ __all__ = [
     "forecast_to",
     "form_from",
     "form_to",
+    "ignored_argument",
     "item_from",
     "item_to",
     "items_to",
