@@ -1,6 +1,5 @@
 """A method's parameters as plain values, which a log and a request can carry."""
 
-import dataclasses
 import inspect
 import json
 from collections.abc import Mapping
@@ -15,10 +14,24 @@ _MAX_DEPTH = 16
 
 
 def parameters_of(method: Any) -> dict[str, Any]:
-    """The fields of a dataclass, or else the attributes of any other object."""
-    if not dataclasses.is_dataclass(method):
-        return dict(vars(method))
-    return {f.name: getattr(method, f.name) for f in dataclasses.fields(method) if f.init}
+    """Those arguments of its class that it keeps as attributes of the same name."""
+    declared = inspect.signature(type(method)).parameters
+    names = [*declared, *(vars(method) if _takes_any(declared) else ())]
+    return {name: getattr(method, name) for name in names if hasattr(method, name)}
+
+
+def stored_parameters(method: Any, name: str) -> dict[str, Any]:
+    """Plain values from which its class makes the same method again, or `InvalidInput`."""
+    kind = type(method)
+    kept = parameters_of(method)
+    for key, each in inspect.signature(kind).parameters.items():
+        if _is_named(each) and key not in kept:
+            raise InvalidInput(f"it must keep its argument {key!r} as self.{key}")
+    stored = arguments_for(kind, name, check_parameters(kept))
+    again = check_parameters(parameters_of(kind(**stored)))
+    if changed := [key for key in stored if again.get(key) != stored[key]]:
+        raise InvalidInput(f"it must keep its argument {changed[0]!r} unchanged")
+    return stored
 
 
 def check_parameters(parameters: object) -> dict[str, Any]:
@@ -33,19 +46,25 @@ def check_parameters(parameters: object) -> dict[str, Any]:
 def arguments_for(kind: type, name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters, checked against the names and the simple types that the class declares."""
     declared = inspect.signature(kind).parameters
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in declared.values())
     arguments = dict(parameters)
     for key, value in parameters.items():
         if key in declared:
             arguments[key] = _as_declared(key, value, declared[key].annotation)
-        elif not takes_any:
+        elif not _takes_any(declared):
             known = f"it has {', '.join(declared)}" if declared else "it has none"
             raise InvalidInput(f"method {name!r} has no parameter {checks.shown(key)}; {known}")
     for key, each in declared.items():
-        is_named = each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
-        if is_named and each.default is each.empty and key not in parameters:
+        if _is_named(each) and each.default is each.empty and key not in parameters:
             raise InvalidInput(f"method {name!r} needs the parameter {key!r}")
     return arguments
+
+
+def _takes_any(declared: Mapping[str, inspect.Parameter]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in declared.values())
+
+
+def _is_named(parameter: inspect.Parameter) -> bool:
+    return parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
 
 
 def _as_declared(key: str, value: Any, annotation: object) -> Any:

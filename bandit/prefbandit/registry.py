@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefbandit import checks, deferred
 from prefbandit.errors import Error, InvalidInput, Unsupported
-from prefbandit.parameters import arguments_for, check_parameters, parameters_of
+from prefbandit.parameters import arguments_for, check_parameters, stored_parameters
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -52,6 +52,11 @@ class NamedMethod:
 def method_names() -> list[str]:
     """The names of the built-in methods, and then of those that installed packages register."""
     return [*_BUILT_IN, *sorted(_registered())]
+
+
+def is_built_in(method: Method) -> bool:
+    """Whether its class is one of those that come with prefbandit."""
+    return _built_in_name(type(method)) is not None
 
 
 def method_named(name: str, /, **parameters: Any) -> Method:
@@ -108,7 +113,7 @@ def named(method: Method | NamedMethod) -> NamedMethod:
     kind: type = type(method)
     name = _name_of(kind)
     try:
-        return NamedMethod(name, arguments_for(kind, name, parameters_of(method)))
+        return NamedMethod(name, stored_parameters(method, name))
     except InvalidInput as error:
         raise Unsupported(f"method: {kind.__name__} can't be stored or sent: {error}") from None
 
@@ -168,11 +173,17 @@ def _class_named(name: str) -> type[Method]:
     return kind
 
 
-@cache
-def _name_of(kind: type) -> str:
+def _built_in_name(kind: type) -> str | None:
     for name, (module, attribute) in _BUILT_IN.items():
         if getattr(sys.modules.get(module), attribute, None) is kind:
             return name
+    return None
+
+
+@cache
+def _name_of(kind: type) -> str:
+    if built_in := _built_in_name(kind):
+        return built_in
     _registered.cache_clear()
     # Those of its own package come first, so that other packages are seldom imported.
     own = kind.__module__.partition(".")[0]

@@ -15,6 +15,8 @@ from prefbandit_server.storage import codec
 class Counting(Method):
     """Finds a study close enough once it has four answers. Its checks go through the runner."""
 
+    finds_several = states_confidence = True
+
     def limits_for(self, brief, given):
         return pb.Adaptive().limits_for(brief, given)
 

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import prefbandit as pb
+from prefbandit import report
 from prefbandit.method import Estimate, Proposal
+from prefbandit.testing import check_method
 from support import plugins
 
 Thompson, Sound = plugins.example().Thompson, plugins.example().ThompsonLearner
@@ -247,3 +249,73 @@ def test_random_queries_are_uniform_within_contexts():
     )
     shares = pairs.value_counts(normalize=True).to_dict()
     assert shares == pytest.approx({"ab": 0.2, "ac": 0.2, "bc": 0.2, "de": 0.4}, abs=0.06)
+
+
+class Bracket(pb.Learner):
+    def __init__(self, size):
+        self.alive, self.rounds = list(range(size)), np.zeros(size)
+
+    def observe(self, seen):
+        if seen.choice and {seen.left, seen.right} <= set(self.alive):
+            winner, loser = (seen.left, seen.right)[:: seen.choice]
+            self.alive = [item for item in self.alive if item not in (winner, loser)] + [winner]
+            self.rounds[winner] = self.rounds[[winner, loser]].max() + 1
+
+    def propose(self, turn):
+        return Proposal(*self.alive[:2])
+
+    def estimate(self):
+        return Estimate.from_utilities(self.rounds)
+
+    def is_finished(self):
+        return len(self.alive) < 2
+
+
+class Knockout(pb.Method):
+    runs_out = True
+
+    def start(self, brief, given, run):
+        return Bracket(brief.size)
+
+
+def test_a_method_that_runs_out_ends_the_study_and_keeps_to_its_budget():
+    study = answer(pb.Study(ITEMS, method=Knockout()), 20)
+    assert (study.result().best, study.status().answers) == ("a", 3)
+    assert study.status().ended == "finished"
+    assert "its method had nothing left to ask" in report.to_html(report.analyse_study(study))
+    study.add_items(["A"])
+    assert (answer(study, 20).result().best, study.status().answers) == ("A", 4)
+    short = answer(pb.Study(ITEMS, method=Knockout(), budget_seconds=4), 20).status()
+    assert (short.answers, short.ended) == (2, "budget_seconds")
+    check_method(Knockout())
+
+
+@pytest.mark.parametrize(
+    ("method", "cause"),
+    [
+        (type("Unclaimed", (Knockout,), {"runs_out": False})(), "only with runs_out"),
+        (type("Endless", (Least,), {"plans_ahead": True})(), "without is_finished"),
+        (altered(propose=lambda self, turn: None), "to end a study, set runs_out"),
+    ],
+)
+def test_half_of_an_ending_is_named(method, cause):
+    with pytest.raises(pb.MethodFailed, match=cause):
+        pb.Study(ITEMS, method=method).ask()
+
+
+@pytest.mark.parametrize("asked", [{"top": 2}, {"confidence": 0.9}, {"features": None}])
+def test_claims_hold_whatever_limits_for_does(asked):
+    class Linear(Thompson):
+        needs_features = True
+
+        def limits_for(self, brief, given):
+            return given
+
+    assert pb.Study(ITEMS, PRICES, method=Linear()).ask()
+    with pytest.raises(pb.Unsupported, match=f"^{next(iter(asked))}.*Linear"):
+        pb.Study(ITEMS, **{"features": PRICES} | asked, method=Linear())
+
+
+def test_a_price_without_an_effect_is_not_called_unknown():
+    with pytest.raises(pb.NotFound, match="its method estimates none"):
+        answer(pb.Study(ITEMS, PRICES, method=Thompson()), 3).result().willingness_to_pay("price")

@@ -86,3 +86,32 @@ def test_built_in_names_read_no_metadata(monkeypatch, site, tmp_path):
     assert pb.load(tmp_path / "saved").method == pb.GSE()
     code = "import sys, prefbandit; sys.exit('importlib.metadata' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+PLAIN_CLASSES = """
+from prefbandit_thompson import Thompson
+
+class Slotted(Thompson):
+    __slots__ = ("boost",)
+    def __init__(self, boost=1.0):
+        object.__setattr__(self, "boost", boost)
+        object.__setattr__(self, "derived", object())
+
+class Doubling(Thompson):
+    def __init__(self, prior=1.0):
+        super().__init__(2 * prior)
+
+class Forgetful(Thompson):
+    def __init__(self, strength=1.0):
+        super().__init__(strength)
+"""
+
+
+def test_a_plain_class_comes_back_as_it_was_or_is_not_stored(installed, site, tmp_path):
+    names = ("Slotted", "Doubling", "Forgetful")
+    plugins.install(site, "plain", PLAIN_CLASSES, *(f"{name} = plain:{name}" for name in names))
+    pb.Study(["a", "b"], method=pb.method_named("Slotted", boost=3)).save(tmp_path / "saved")
+    assert pb.load(tmp_path / "saved").method.boost == 3
+    for name, cause in {"Doubling": "'prior' unchanged", "Forgetful": "as self.strength"}.items():
+        with pytest.raises(pb.Unsupported, match=cause):
+            pb.Study(["a", "b"], method=name).save(tmp_path / "refused")

@@ -169,5 +169,10 @@ def test_claims_and_parameters_are_checked():
 def test_all_the_failures_are_listed():
     with pytest.raises(AssertionError, match=r"fails \d+ of \d+ checks") as caught:
         check_method(with_learner(WrongSign))
-    assert "- finds_an_obvious_winner-pair: " in str(caught.value)
-    assert "- keeps_people_apart-pair: " in str(caught.value)
+    (line,) = (line for line in str(caught.value).splitlines() if "worst item above" in line)
+    assert "(finds_an_obvious_winner-pair, keeps_people_apart-pair" in line
+
+
+def test_a_form_without_its_tuple_is_named():
+    with pytest.raises(AssertionError, match="forms must be a tuple"):
+        check_method(type("Bare", (Thompson,), {"forms": "pair"})())

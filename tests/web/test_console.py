@@ -173,6 +173,14 @@ def test_dropped_pictures_and_a_table_then_changes_on_a_dark_phone(visit, owner)
     assert (study.limits.budget_seconds, study.limits.confidence) == (90, None)
 
 
+def test_no_estimate_is_offered_for_a_method_that_cannot_plan(visit, owner, create):
+    study = create(method="gse")
+    page = open_at(visit, owner, "/")
+    page.locator(f"[href$='{study.id}']").click()
+    expect(page.get_by_text("Time spent")).to_be_visible()
+    expect(page.get_by_role("button", name="Estimate what is left")).to_have_count(0)
+
+
 def test_people_exports_the_report_and_deletion(visit, owner, create):
     study = create(page={"title": MARKUP}, max_answers=100, panel=True)
     for respondent in ("ann", "bo", MARKUP):

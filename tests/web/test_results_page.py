@@ -219,6 +219,14 @@ def test_another_method_is_shown_by_its_name(create, visit):
     expect(page.get_by_text("GSE")).to_have_count(0)
 
 
+def test_no_estimate_is_offered_for_a_method_that_cannot_plan(create, visit):
+    study = create(method="random")
+    record(study, ("tea", "coffee"), ("tea", "cocoa"), times=3)
+    page = visit(study.results_url)
+    expect_heading(page, "tea")
+    expect(page.get_by_role("button", name="Estimate")).to_have_count(0)
+
+
 def test_it_shows_segments_and_what_is_still_needed(create, visit):
     study = create(DRINKS, max_answers=60)
     study.record(votes().replace("GB", MARKUP), traits=["country"])

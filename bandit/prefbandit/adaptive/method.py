@@ -35,6 +35,7 @@ class Adaptive(Method):
     forms: ClassVar[tuple[Form, ...]] = ("pair", "yes_no")
     finds_several: ClassVar[bool] = True
     states_confidence: ClassVar[bool] = True
+    foresees_its_end: ClassVar[bool] = True
     takes_any_query: ClassVar[bool] = True
     takes_contexts: ClassVar[bool] = True
     searches_spaces: ClassVar[bool] = True

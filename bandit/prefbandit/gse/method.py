@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, get_args
 
 from prefbandit import checks
-from prefbandit.errors import InvalidInput, TooLarge, Unsupported
+from prefbandit.errors import InvalidInput, TooLarge
 from prefbandit.gse.elimination import Rules
 from prefbandit.gse.learner import PhasedLearner
 from prefbandit.method import Brief, Learner, Method, Runner
@@ -57,13 +57,6 @@ class GSE(Method):
             object.__setattr__(self, field, round(seconds, 9))
 
     def limits_for(self, brief: Brief, given: Limits) -> Limits:
-        if brief.top != 1:
-            raise Unsupported(f"top={brief.top!r}: GSE finds one winner; use Adaptive for more")
-        if given.confidence is not None:
-            raise Unsupported(
-                "confidence: GSE spends a fixed budget and can't say how sure it is; "
-                "give budget_seconds, or use Adaptive"
-            )
         if brief.size > MAX_ITEMS:
             raise TooLarge(
                 f"items: {brief.size:,} is past GSE's limit of {MAX_ITEMS:,}, as its designs "

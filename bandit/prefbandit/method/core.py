@@ -51,5 +51,6 @@ class Method(MethodDefaults, ABC):
         Args:
             brief: The study's items and goal.
             given: The limits that the study's owner gave, without the method's defaults.
+                `self.limits_for(brief, given)` has those in force.
             run: Runs a slow, picklable job and returns its value. A server uses another process.
         """

@@ -37,8 +37,20 @@ class MethodDefaults:
     states_confidence: ClassVar[bool] = False
     """Whether its estimates have a `confidence` or draws, so that a study may end by it."""
 
+    foresees_its_end: ClassVar[bool] = False
+    """Whether its learner has a `forecaster`, so that a study can `plan`."""
+
+    needs_features: ClassVar[bool] = False
+    """Whether a study must be refused if its items have no features."""
+
     needs_times: ClassVar[bool] = False
     """Whether the study must refuse a choice that has no time."""
+
+    runs_out: ClassVar[bool] = False
+    """Whether it may have nothing left to ask, as a knockout tournament may.
+
+    The study then ends as "finished" by the learner's `is_finished`, unless a limit ends it first.
+    """
 
     plans_ahead: ClassVar[bool] = False
     """Whether it spends `budget_seconds` by a plan of its own, made at the start.
@@ -57,15 +69,6 @@ class MethodDefaults:
 
         By default, a study that was given no limit has a budget of 60 seconds for each item.
         """
-        if brief.top != 1 and not self.finds_several:
-            raise Unsupported(
-                f"top={brief.top!r}: {type(self).__name__} finds one winner; use Adaptive for more"
-            )
-        if given.confidence is not None and not self.states_confidence:
-            raise Unsupported(
-                f"confidence: {type(self).__name__} can't say how sure it is; "
-                "give budget_seconds or max_answers, or use Adaptive"
-            )
         if given.none_given:
             return replace(given, budget_seconds=SECONDS_PER_ITEM * brief.size)
         return given
@@ -104,7 +107,7 @@ class LearnerDefaults:
 
     def forecaster(self, outlook: Outlook) -> Callable[[], Futures]:
         """A picklable job that simulates the rest of the study."""
-        raise Unsupported("plan: this study's method can't foresee its end; only Adaptive can")
+        raise NotImplementedError("a method that sets foresees_its_end needs a forecaster")
 
     def of_respondent(self, respondent: str) -> "Learner | None":
         """A new learner for one respondent, which draws on all that this one is shown.
@@ -132,7 +135,7 @@ class LearnerDefaults:
         """
 
     def is_finished(self) -> bool:
-        """Whether a method that `plans_ahead` has used up its plan. Never slow."""
+        """Whether a method that `runs_out` or `plans_ahead` has nothing left to ask."""
         return False
 
     # Changes to the study.
@@ -157,7 +160,7 @@ class LearnerDefaults:
     def is_quick(self) -> bool:
         """Whether `verdict` and `propose` would now take about a millisecond or less.
 
-        A server then calls them on its event loop, and otherwise in a thread.
+        A server then saves a trip to a thread. It heeds only the built-in methods.
         """
         return False
 

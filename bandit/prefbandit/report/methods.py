@@ -120,6 +120,8 @@ def _ending(study: StudyFacts) -> str:
             return f"The study stopped at its budget of {limits.budget_seconds:,g} s of answering."
         case "close_enough":
             return "The study stopped once more answers would barely have improved the result."
+        case "finished":
+            return "The study stopped when its method had nothing left to ask."
         case "excluded":
             return "The study stopped when its respondent was excluded."
         case _:

@@ -76,14 +76,20 @@ class _Guard(Learner):
         self._verdict_failed = False
         self._unshown: list[Observation] = []
         self._quietly("start", lambda: self._adopt(start()), None)
-        # Answers then wait for a call that a server makes in a thread, so that a slow `observe`
-        # holds up no other study. A learner with one of these must be up to date at all times.
+        # Answers then wait for a call that needs them, so that a slow `observe` keeps no answer
+        # from being stored. A learner with one of these must be up to date at all times.
         self._is_lazy = not any(map(self._writes, ("is_quick", "note_asked", "of_respondent")))
 
     def _adopt(self, learner: object) -> None:
         if not isinstance(learner, Learner):
             raise Unusable(f"{shown(learner)}, and not a Learner")
         self._learner = learner
+        # Otherwise the study would ask on in silence, past the method's end or past its budget.
+        is_needed = self._method.runs_out or self._method.plans_ahead
+        if is_needed and not self._writes("is_finished"):
+            raise Unusable("a learner without is_finished, which runs_out and plans_ahead need")
+        if self._writes("is_finished") and not is_needed:
+            raise Unusable("a learner with is_finished, which counts only with runs_out = True")
 
     def _catch_up(self) -> None:
         unshown, self._unshown = self._unshown, []

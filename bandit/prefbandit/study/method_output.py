@@ -17,6 +17,11 @@ _ROUNDING = 1e-6
 
 
 def checked_proposal(proposal: Any, brief: Brief, turn: Turn) -> Proposal:
+    if proposal is None:
+        raise Unusable(
+            "None, and not a Proposal; to end a study, set runs_out = True in the method and "
+            "write is_finished in the learner"
+        )
     if not (isinstance(proposal, tuple) and 1 <= len(proposal) <= 3):
         raise Unusable(f"{shown(proposal)}, and not a Proposal")
     if not all(isinstance(number, Integral) for number in proposal):

@@ -67,6 +67,9 @@ class Planning(StudyCore):
             work: Its other arguments.
             link_answers: The host's own limit on each respondent's answers, if it has one.
         """
+        self._require_method()
+        if not self._spec.method.foresees_its_end:
+            raise Unsupported("plan: this study's method can't foresee its end; only Adaptive can")
         ledger, limits = self._ledger, self._endings.limits
         owner = self._planned_for(respondent)
         ended = self._endings.of_owner(None) if owner is None else None

@@ -90,10 +90,12 @@ class Endings:
         if limits.max_answers is not None and tally.answers >= limits.max_answers:
             return "max_answers"
         if self._method.plans_ahead:
-            spent = self._learners.of(owner).is_finished()
-        else:
-            spent = limits.budget_seconds is not None and tally.charged >= limits.budget_seconds
-        return "budget_seconds" if spent else None
+            return "budget_seconds" if self._learners.of(owner).is_finished() else None
+        if limits.budget_seconds is not None and tally.charged >= limits.budget_seconds:
+            return "budget_seconds"
+        if self._method.runs_out and self._learners.of(owner).is_finished():
+            return "finished"
+        return None
 
     def respondents_needed(self, owner: Owner) -> int:
         """How many more must choose something before a verdict can end the study."""

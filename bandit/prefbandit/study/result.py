@@ -265,6 +265,11 @@ class Result:
         """
         places = {row[:2]: place for place, row in enumerate(self.effect_rows)}
         if (checks.check_text("price", price), "") not in places:
+            if not places:
+                raise NotFound(
+                    f"price: this result has no effect of {price!r}; its items have no features, "
+                    "or its method estimates none"
+                )
             numbers = some([name for name, _ in self.weight_rows]) or "none"
             if any(name == price for name, _ in places):
                 raise InvalidInput(f"price: {price!r} is a category; name a number ({numbers})")

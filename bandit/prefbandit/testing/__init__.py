@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prefbandit.errors import Error
 from prefbandit.method import Method
 from prefbandit.registry import NamedMethod, resolved
+from prefbandit.settings import CHOICES
 from prefbandit.testing.checks import checks_for
 from prefbandit.testing.trial import Trial
 
@@ -36,6 +37,8 @@ def method_checks(method: Method | NamedMethod | str) -> list[Check]:
         method: As for `Study`.
     """
     made = resolved(method)
+    if not made.forms or not set(made.forms) <= set(CHOICES):
+        raise AssertionError(f'forms must be a tuple such as ("pair",), not {made.forms!r}')
     trials = [Trial(made, form) for form in made.forms]
     return [Check(function, trial) for trial in trials for function in checks_for(trial)]
 
@@ -47,16 +50,16 @@ def check_method(method: Method | NamedMethod | str) -> None:
         method: As for `Study`.
 
     Raises:
-        AssertionError: It has a line for each check that failed.
+        AssertionError: It has a line for each fault, which names the checks that met it.
     """
-    checks, failures = method_checks(method), []
+    checks = method_checks(method)
+    faults: dict[str, list[str]] = {}
     for check in checks:
         try:
             check()
         except AssertionError as failure:
-            failures.append(f"- {check}: {failure}")
-    if not checks:
-        raise AssertionError(f"{method} has no forms, so it can run no study")
-    if failures:
-        heading = f"{method} fails {len(failures)} of {len(checks)} checks:"
-        raise AssertionError("\n".join([heading, *failures]))
+            faults.setdefault(str(failure), []).append(str(check))
+    if faults:
+        heading = f"{method} fails {sum(map(len, faults.values()))} of {len(checks)} checks:"
+        lines = (f"- {fault} ({', '.join(names)})" for fault, names in faults.items())
+        raise AssertionError("\n".join([heading, *lines]))

@@ -118,6 +118,8 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     """The owner has paused the study. Ask again later."""
     ENDING_CLOSED: _Ending.ValueType  # 10
     """The owner has closed the study. A respondent who may still finish has no ending yet."""
+    ENDING_FINISHED: _Ending.ValueType  # 11
+    """The study's method has nothing left to ask. No built-in method ends this way."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """Why a study, or one respondent's part in it, has ended."""
@@ -147,6 +149,8 @@ ENDING_PAUSED: Ending.ValueType  # 9
 """The owner has paused the study. Ask again later."""
 ENDING_CLOSED: Ending.ValueType  # 10
 """The owner has closed the study. A respondent who may still finish has no ending yet."""
+ENDING_FINISHED: Ending.ValueType  # 11
+"""The study's method has nothing left to ask. No built-in method ends this way."""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 class _Link:
@@ -514,6 +518,7 @@ class NamedMethod(_message.Message):
     PARAMETERS_JSON_FIELD_NUMBER: _builtins.int
     TAKES_ANY_QUERY_FIELD_NUMBER: _builtins.int
     PLANS_AHEAD_FIELD_NUMBER: _builtins.int
+    FORESEES_ITS_END_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Such as "random". A name that the server lacks is refused with a list of those that it has."""
     parameters_json: _builtins.str
@@ -527,6 +532,8 @@ class NamedMethod(_message.Message):
     """
     plans_ahead: _builtins.bool
     """Output only. Whether it has planned for the study's items and budget, so that those are fixed."""
+    foresees_its_end: _builtins.bool
+    """Output only. Whether it can simulate the rest of a study, as GetPlan needs."""
     def __init__(
         self,
         *,
@@ -534,10 +541,11 @@ class NamedMethod(_message.Message):
         parameters_json: _builtins.str = ...,
         takes_any_query: _builtins.bool = ...,
         plans_ahead: _builtins.bool = ...,
+        foresees_its_end: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "parameters_json", b"parameters_json", "plans_ahead", b"plans_ahead", "takes_any_query", b"takes_any_query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["foresees_its_end", b"foresees_its_end", "name", b"name", "parameters_json", b"parameters_json", "plans_ahead", b"plans_ahead", "takes_any_query", b"takes_any_query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -198,8 +198,9 @@ async def describe(context: Context, study_id: str) -> study_pb2.Study:
             links=_links(context, record) if context.caller.role is Role.OWNER else None,
         )
         if message.method.HasField("named"):
-            message.method.named.takes_any_query = study.method.takes_any_query
-            message.method.named.plans_ahead = study.method.plans_ahead
+            named, method = message.method.named, study.method
+            named.takes_any_query, named.plans_ahead = method.takes_any_query, method.plans_ahead
+            named.foresees_its_end = method.foresees_its_end
         message.create_time.FromMicroseconds(record.created_at)
         return message
 

@@ -1,6 +1,7 @@
 import { Link } from "../../src/gen/prefbandit_api/v1/study_pb.js";
 import { toSeconds } from "../../src/seconds.js";
 import { duration, whole } from "../results/format.js";
+import { methodOf } from "../results/method.js";
 import { type Child, fill, html } from "../shared/dom.js";
 import { button, card, note } from "./controls.js";
 import { Estimate } from "./estimate.js";
@@ -43,6 +44,7 @@ export function overviewTab(watched: WatchedStudy): HTMLElement {
 
 function progress(watched: WatchedStudy): HTMLElement {
   const tiles = html("dl", { class: "tiles" });
+  const { foreseesItsEnd } = methodOf(watched.study);
   const estimate = new Estimate(watched.signal);
   const plan = button("Estimate what is left", () =>
     estimate.show((signal) => service.getPlan({ studyId: watched.id }, { signal })),
@@ -57,7 +59,7 @@ function progress(watched: WatchedStudy): HTMLElement {
     const tile = ([name, value]: [string, string]) =>
       html("div", {}, html("dt", {}, name), html("dd", {}, value));
     fill(tiles, ...Object.entries(figures).map(tile));
-    plan.hidden = estimate.element.hidden = !!status!.ended;
+    plan.hidden = estimate.element.hidden = !!status!.ended || !foreseesItsEnd;
   });
   return card("So far", tiles, plan, estimate.element);
 }

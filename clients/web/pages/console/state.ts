@@ -9,6 +9,7 @@ const MEANINGS: Partial<Record<Ending, string>> = {
   [Ending.CLOSED]: "Nobody new can start.",
   [Ending.CONFIDENCE]: "The result is as sure as you asked for.",
   [Ending.CLOSE_ENOUGH]: "More answers would barely improve the pick.",
+  [Ending.FINISHED]: "Its method has nothing left to ask.",
   [Ending.MAX_ANSWERS]: `It has the most answers that you allowed. ${RAISE}`,
   [Ending.BUDGET_SECONDS]: `It has used the answering time that you allowed. ${RAISE}`,
 };

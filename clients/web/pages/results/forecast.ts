@@ -3,6 +3,7 @@ import type { Forecast, Quantiles } from "../../src/gen/prefbandit_api/v1/plan_p
 import { byId, fill, html, setText } from "../shared/dom.js";
 import type { Snapshot } from "./feed.js";
 import { count, duration, percent, whole } from "./format.js";
+import { methodOf } from "./method.js";
 import { excuse } from "./refusals.js";
 
 /** What a running study still needs. It takes seconds of simulation, so the reader asks for it. */
@@ -27,7 +28,7 @@ export class Outlook {
     }
     this.#snapshot = snapshot;
     const isOneStudy = study.personal === (person !== undefined);
-    this.#section.hidden = !isOneStudy || result.confidence === undefined || !!result.ended;
+    this.#section.hidden = !isOneStudy || !methodOf(study).foreseesItsEnd || !!result.ended;
   }
 
   async #ask(): Promise<void> {

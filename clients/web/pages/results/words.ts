@@ -17,6 +17,7 @@ const STRENGTHS: [least: number, words: string][] = [
 const ENDINGS: Partial<Record<Ending, string>> = {
   [Ending.CONFIDENCE]: "Ended: confidence reached",
   [Ending.CLOSE_ENOUGH]: "Ended: close enough",
+  [Ending.FINISHED]: "Ended: nothing left to ask",
   [Ending.BUDGET_SECONDS]: "Ended: time budget spent",
   [Ending.MAX_ANSWERS]: "Ended: answer limit reached",
   [Ending.RESPONDENT_ANSWERS]: "Ended: one person’s answer limit reached",
