@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from prefbandit import InvalidInput, MethodFailed, Study, Unsupported
-from prefbandit.method import Runner
 from prefbandit.study.events import (
     Erased,
     Event,
@@ -19,6 +18,7 @@ from prefbandit.study.spec import Spec
 from prefbandit_server.estimates import Estimates
 from prefbandit_server.packed_log import PackedLog
 from prefbandit_server.storage import Change, Entry, Record, RequestKey, codec
+from prefbandit_server.workers import Workers
 
 # Rough sizes in memory, which decide only how many studies stay there.
 _STUDY_BYTES = 100_000
@@ -48,20 +48,22 @@ class _Unstored:
 class LoadedStudy:
     """Only the study's `Host` turn may touch it, on the event loop or in a thread it awaits."""
 
-    def __init__(self, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
+    def __init__(self, record: Record, entries: Sequence[Entry], workers: Workers) -> None:
         try:
-            self._open(codec.decode_spec(entries[0]), record, entries, runner)
+            self._open(codec.decode_spec(entries[0]), record, entries, workers)
         except (InvalidInput, MethodFailed, Unsupported) as error:
             # Its package is gone, broken or changed. The answers must stay within reach.
             why = str(error)
             spec = codec.decode_spec(entries[0], lambda m: MissingMethod(m.name, m.parameters, why))
-            self._open(spec, record, entries, runner)
+            self._open(spec, record, entries, workers)
             fields = {"study": record.id, "cause": why}
             logger.warning("a study's method can't be run", extra={"fields": fields})
 
-    def _open(self, spec: Spec, record: Record, entries: Sequence[Entry], runner: Runner) -> None:
+    def _open(self, spec: Spec, record: Record, entries: Sequence[Entry], workers: Workers) -> None:
         self.spec = spec
-        self.study = Study.from_spec(self.spec, runner=runner)
+        self.workers = workers.of_method(spec.method)
+        """For any work that runs the method's code."""
+        self.study = Study.from_spec(self.spec, runner=self.workers)
         self.record = record
         """With this turn's changes to the page and the tokens."""
         self.stored = record

@@ -7,8 +7,9 @@ so a caller who vanishes interrupts nothing.
 import asyncio
 import time
 from collections import OrderedDict, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from prefbandit import Error, Overloaded
@@ -18,7 +19,8 @@ from prefbandit_server.storage import Hold, Store
 from prefbandit_server.workers import Workers
 
 T = TypeVar("T")
-Operation = Callable[[LoadedStudy], Awaitable[T]]
+Operation = Callable[[LoadedStudy], Coroutine[Any, Any, T]]
+"""It awaits nothing but `Workers.in_thread`, since it may be run whole in a thread."""
 
 _IDLE_SECONDS = 900.0
 _CALLS_PER_TURN = 64
@@ -106,9 +108,10 @@ class Host:
         try:
             async with self._store.hold(study_id, loaded.stored if loaded else None) as hold:
                 loaded = await self._catch_up(loaded, hold)
-                await _run(calls, loaded)
-                if calls[0].alone:
-                    change = await self._workers.in_thread(loaded.take_change)
+                is_apart = self._is_apart(loaded)
+                await _run(calls, loaded, is_apart)
+                if calls[0].alone or is_apart:
+                    change = await loaded.workers.in_thread(loaded.take_change)
                 else:
                     change = loaded.take_change()
                 if change is not None:
@@ -133,11 +136,16 @@ class Host:
             return await self._workers.in_thread(
                 lambda: LoadedStudy(record, entries, self._workers)
             )
-        if sum(len(entry.body) for entry in entries) > _QUICK_CATCH_UP_BYTES:
-            await self._workers.in_thread(lambda: loaded.catch_up(record, entries))
+        size = sum(len(entry.body) for entry in entries)
+        if size > (0 if self._is_apart(loaded) else _QUICK_CATCH_UP_BYTES):
+            await loaded.workers.in_thread(lambda: loaded.catch_up(record, entries))
         else:
             loaded.catch_up(record, entries)
         return loaded
+
+    def _is_apart(self, loaded: LoadedStudy) -> bool:
+        """Whether its method is someone else's. Any call may then be slow, even for a status."""
+        return loaded.workers is not self._workers
 
 
 def _next_calls(waiting: deque[_Call]) -> list[_Call]:
@@ -147,13 +155,16 @@ def _next_calls(waiting: deque[_Call]) -> list[_Call]:
     return calls
 
 
-async def _run(calls: list[_Call], loaded: LoadedStudy) -> None:
+async def _run(calls: list[_Call], loaded: LoadedStudy, is_apart: bool) -> None:
     for call in calls:
         if call is not calls[0]:
             # Other studies' calls get in between those of a busy one.
             await asyncio.sleep(0)
         if not call.future.cancelled():
             try:
-                call.value = await call.operation(loaded)
+                work = call.operation(loaded)
+                if is_apart:
+                    work = loaded.workers.in_thread(partial(asyncio.run, work))
+                call.value = await work
             except Exception as error:
                 call.error = error

@@ -1,11 +1,13 @@
 """Keeps slow work off the event loop: threads to wait in, and processes for numerics.
 
 There are three pools of processes, so that no kind of job queues behind another: one for quick
-jobs that a caller waits for, one for fits in the background, and one for large results.
+jobs that a caller waits for, one for fits in the background, and one for large results. Each
+installed method has threads and pools of its own, so that a slow one holds up only its own studies.
 """
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -13,7 +15,8 @@ from typing import Any, TypeVar
 
 from prefbandit import Unavailable
 from prefbandit.background import Pending
-from prefbandit.method import Runner, run_here
+from prefbandit.method import Method, Runner, run_here
+from prefbandit.registry import is_built_in
 from prefbandit_server.processes import Pool
 
 T = TypeVar("T")
@@ -22,6 +25,8 @@ _THREADS = 64
 _LOW_PRIORITY = 10
 """A tenth of a normal process's share. At the lowest, a busy machine would starve the job."""
 
+_this_thread = threading.local()
+
 logger = logging.getLogger(__name__)
 
 
@@ -29,10 +34,11 @@ class Workers:
     """It is the engine's `BackgroundRunner` too. Processes start as they are needed."""
 
     def __init__(self, most: int) -> None:
-        half = max(most // 2, 1)
+        self._most, half = most, max(most // 2, 1)
+        self._of_methods: dict[type, Workers] = {}
         self._prompt = Pool(most)
         self._fitting, self._reading = Pool(half, _LOW_PRIORITY), Pool(half, _LOW_PRIORITY)
-        self._threads = ThreadPoolExecutor(_THREADS, "prefbandit-slow")
+        self._threads = ThreadPoolExecutor(_THREADS, "prefbandit-slow", _mark_thread)
         self._fitters = ThreadPoolExecutor(half, "prefbandit-fit")
         self._readers = ThreadPoolExecutor(half, "prefbandit-result")
         self._spare = asyncio.Semaphore(half)
@@ -45,6 +51,12 @@ class Workers:
         # A learner that keeps its runner can then be copied into a job, and runs its own there.
         return _in_that_process, ()
 
+    def of_method(self, method: Method) -> "Workers":
+        """Those that run a method's code: these, if it is built in."""
+        if is_built_in(method):
+            return self
+        return self._of_methods.setdefault(type(method), Workers(self._most))
+
     def start(self, job: Callable[[], T], /) -> Future[T]:
         """For a fit that a study goes on without."""
         future = self._fitters.submit(self._fitting.run, job)
@@ -52,6 +64,8 @@ class Workers:
         return future
 
     async def in_thread(self, work: Callable[[], T]) -> T:
+        if hasattr(_this_thread, "may_block"):  # It is within a call that has a thread already.
+            return work()
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def in_process(self, job: Callable[[], T]) -> T:
@@ -76,6 +90,8 @@ class Workers:
         """Jobs that are running or waiting fail with `Unavailable`."""
         for pool in (self._prompt, self._fitting, self._reading):
             pool.close()
+        for workers in list(self._of_methods.values()):
+            workers.close()
 
     def _free_spare(self, work: asyncio.Future[Any]) -> None:
         self._spare.release()
@@ -92,6 +108,10 @@ async def wait_for(pending: Pending[Any]) -> None:
 
     pending.future.add_done_callback(wake)
     await over.wait()
+
+
+def _mark_thread() -> None:
+    _this_thread.may_block = True
 
 
 def _in_that_process() -> Runner:

@@ -1,6 +1,7 @@
 """A real server that has methods which this process lacks, and that then loses them."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pandas as pd
@@ -12,6 +13,7 @@ from prefbandit_server.run import running_server
 from support import plugins
 from support.command import run
 from support.rpc import Rpc
+from support.waiting import wait_until
 
 ITEMS = ["a", "b", "c", "d"]
 FAULTY = """
@@ -37,6 +39,41 @@ class Faulty(Thompson):
         learner.where, learner.run = self.where, run
         if self.where == "pickle":
             learner.link = lambda x: x
+        return learner
+"""
+STUCK = """
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from prefbandit_thompson import Thompson, ThompsonLearner
+
+class Learner(ThompsonLearner):
+    def wait(self, call):
+        if call == self.method.call:
+            (gate := Path(self.method.gate)).touch()
+            while gate.exists():
+                time.sleep(0.02)
+
+    def observe(self, seen):
+        self.wait("observe")
+        super().observe(seen)
+
+    def estimate(self):
+        self.wait("estimate")
+        return super().estimate()
+
+    def is_finished(self):
+        return self.wins.sum() > len(self.wins)
+
+@dataclass(frozen=True)
+class Stuck(Thompson):
+    call: str = ""
+    gate: str = ""
+    runs_out = True
+
+    def start(self, brief, given, run):
+        learner = Learner(brief.size, self.prior)
+        learner.method = self
         return learner
 """
 
@@ -132,6 +169,29 @@ def test_a_method_comes_goes_and_returns(example_site, site, serve, tmp_path, mo
         assert service.create_study(ITEMS, method=twin.method).method == twin.method
 
 
+def test_a_method_that_hangs_holds_up_no_other(example_site, serve, tmp_path, monkeypatch):
+    (own := tmp_path / "own").mkdir()
+    plugins.install(own, "stuck", STUCK, "stuck = stuck:Stuck")
+    monkeypatch.setenv("PYTHONPATH", f"{example_site}{os.pathsep}{own}")
+    server, gate = serve("--workers", 1), tmp_path / "gate"
+
+    def use(study):
+        answer(study, 1)
+        return study.result()
+
+    with connect(server.address, server.token) as service, ThreadPoolExecutor() as threads:
+        for call in ("observe", "estimate"):
+            method = pb.NamedMethod("stuck", {"call": call, "gate": str(gate)})
+            stuck = threads.submit(use, service.create_study(ITEMS, method=method))
+            wait_until(gate.exists, f"{call} to hang")
+            try:
+                other = threads.submit(lambda: use(service.create_study(ITEMS))).result(60)
+                assert (other.answers, stuck.done()) == (1, False)
+            finally:
+                gate.unlink()
+            assert stuck.result().ended == "finished"
+
+
 @pytest.mark.parametrize(
     "text", ["{", "[1]", '{"eta": NaN}', '{"speed": 1}', "[" * 60_000], ids=len
 )
@@ -146,3 +206,4 @@ def test_a_built_in_method_may_be_named_and_is_reported_as_ever(rpc):
     assert study.method.gse.eta == 3
     named = rpc.create(method={"named": {"name": "random"}}).method.named
     assert (named.name, named.takes_any_query, named.plans_ahead) == ("random", True, False)
+    assert not named.foresees_its_end

@@ -37,9 +37,9 @@ class Context(NamedTuple):
         if not STUDY_ID.fullmatch(study_id):
             raise no_such_study(study_id)
 
-        def checked(loaded: LoadedStudy) -> Awaitable[T]:
+        async def checked(loaded: LoadedStudy) -> T:
             self.caller.check_current(loaded.record)
-            return operation(loaded)
+            return await operation(loaded)
 
         return self.host.run(study_id, checked, alone)
 
@@ -71,7 +71,7 @@ class Context(NamedTuple):
         return value
 
     def _alone(self, study_id: str, work: Callable[[LoadedStudy], T]) -> Awaitable[T]:
-        def operation(loaded: LoadedStudy) -> Awaitable[T]:
-            return self.workers.in_thread(lambda: work(loaded))
+        async def operation(loaded: LoadedStudy) -> T:
+            return await self.workers.in_thread(lambda: work(loaded))
 
         return self.in_turn(study_id, operation, alone=True)

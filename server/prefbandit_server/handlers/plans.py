@@ -7,6 +7,7 @@ from prefbandit_api import mapping
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.handlers.context import Context
 from prefbandit_server.loaded_study import LoadedStudy
+from prefbandit_server.workers import Workers
 
 
 async def plan_study(
@@ -14,11 +15,13 @@ async def plan_study(
 ) -> service_pb2.PlanStudyResponse:
     work, page = mapping.fieldwork_from(request.fieldwork), mapping.page_from(request.study.page)
 
-    def prepare() -> Callable[[], Forecast]:
+    def prepare() -> tuple[Workers, Callable[[], Forecast]]:
         study = Study.from_spec(mapping.spec_from(request.study, lambda _: b"unread"))
-        return study.plan_job(None, work, page.answers_per_respondent)
+        job = study.plan_job(None, work, page.answers_per_respondent)
+        return context.workers.of_method(study.method), job
 
-    forecast = await context.workers.at_low_priority(await context.workers.in_thread(prepare))
+    workers, job = await context.workers.in_thread(prepare)
+    forecast = await workers.at_low_priority(job)
     return service_pb2.PlanStudyResponse(forecast=mapping.forecast_to(forecast))
 
 
@@ -28,13 +31,13 @@ async def get_plan(
     respondent = request.respondent if request.HasField("respondent") else None
     work = mapping.fieldwork_from(request.fieldwork)
 
-    def prepare(loaded: LoadedStudy) -> tuple[int, Callable[[], Forecast]]:
+    def prepare(loaded: LoadedStudy) -> tuple[int, Workers, Callable[[], Forecast]]:
         most = loaded.record.page.answers_per_respondent
-        return loaded.position, loaded.study.plan_job(respondent, work, most)
+        return loaded.position, loaded.workers, loaded.study.plan_job(respondent, work, most)
 
     async def compute() -> tuple[int, Forecast]:
-        position, job = await context.slowly(request.study_id, prepare)
-        return position, await context.workers.at_low_priority(job)
+        position, workers, job = await context.slowly(request.study_id, prepare)
+        return position, await workers.at_low_priority(job)
 
     estimates, position, page = await context.quickly(
         request.study_id, lambda loaded: (loaded.estimates, loaded.position, loaded.record.page)

@@ -9,18 +9,19 @@ from prefbandit.study.spec import Spec
 from prefbandit_api.v1 import service_pb2
 from prefbandit_server.handlers.context import Context
 from prefbandit_server.loaded_study import LoadedStudy
+from prefbandit_server.workers import Workers
 
 
 async def get_report(
     context: Context, request: service_pb2.GetReportRequest
 ) -> service_pb2.GetReportResponse:
-    def prepare(loaded: LoadedStudy) -> partial[str]:
+    def prepare(loaded: LoadedStudy) -> tuple[Workers, partial[str]]:
         page = loaded.record.page
         title = page.title or page.question or f"Study {loaded.record.id}"
-        return partial(_render, loaded.spec, list(loaded.study.log), title)
+        return loaded.workers, partial(_render, loaded.spec, list(loaded.study.log), title)
 
-    job = await context.slowly(request.study_id, prepare)
-    return service_pb2.GetReportResponse(html=await context.workers.at_low_priority(job))
+    workers, job = await context.slowly(request.study_id, prepare)
+    return service_pb2.GetReportResponse(html=await workers.at_low_priority(job))
 
 
 def _render(spec: Spec, events: Sequence[Event], title: str) -> str:

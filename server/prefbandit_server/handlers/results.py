@@ -138,12 +138,18 @@ async def _computed(
     is_large: bool,
 ) -> tuple[int, T]:
     """A job's value, after the position in the log at which it was made."""
-    position, job, fit = await context.slowly(
-        study_id, lambda loaded: (loaded.position, make_job(loaded), loaded.study.awaited_fit)
+    position, job, fit, workers = await context.slowly(
+        study_id,
+        lambda loaded: (
+            loaded.position,
+            make_job(loaded),
+            loaded.study.awaited_fit,
+            loaded.workers,
+        ),
     )
     if fit is not None and respondent is not None:
         await wait_for(fit)
-    run = context.workers.at_low_priority if is_large else context.workers.in_spare_process
+    run = workers.at_low_priority if is_large else workers.in_spare_process
     return position, await run(job)
 
 
