@@ -1,7 +1,7 @@
 """The paper's population (5.6): a normal for each parameter, truncated at 0."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import erfcx, ndtr, ndtri, ndtri_exp
 
 from prefbandit.arrays import Floats
 from prefbandit.cet import priors
@@ -13,7 +13,7 @@ class TruncatedNormals:
     """Independent normals, truncated at 0, given by their log means and shapes.
 
     A shape is location / spread. The answers pin a mean, while location and spread trade off
-    along a curve.
+    along a curve. Under the paper's prior, that curve reaches shapes of −100 and below.
     """
 
     def __init__(self, log_means: Floats, raw_shapes: Floats, prior: priors.Hyperprior) -> None:
@@ -21,8 +21,10 @@ class TruncatedNormals:
         # A sampler bounces off a mirror at 0 sooner than it returns from a logarithm's long tail.
         self._side = np.copysign(1.0, raw_shapes) if prior.positive_locations else 1.0
         self.shape, self._stretch = self._side * np.sinh(raw_shapes), np.cosh(raw_shapes)
-        self.kept = ndtr(self.shape)
-        self.mills = np.exp(-0.5 * self.shape**2) / (_ROOT_2PI * self.kept)
+        # The normal's mass above 0 underflows at a shape of −38, so it is held as kept / e^lift.
+        self._lift = 0.5 * np.minimum(self.shape, 0) ** 2
+        self._kept = np.where(self.shape < 0, erfcx(-self.shape / np.sqrt(2)) / 2, ndtr(self.shape))
+        self.mills = np.exp(self._lift - 0.5 * self.shape**2) / (_ROOT_2PI * self._kept)
         self.spread = self.means / (self.shape + self.mills)
         self.location = self.shape * self.spread
         self._prior = prior(self.location, self.spread)
@@ -31,17 +33,19 @@ class TruncatedNormals:
     def log_density(self, values: Floats) -> Floats:
         """Summed over the first axis, which is by parameter."""
         squares: Floats = ((values.T / self.spread - self.shape) ** 2).T.sum(axis=0)
-        return -0.5 * squares - float(np.log(self.spread * self.kept).sum())
+        return -0.5 * squares - float((np.log(self.spread * self._kept) - self._lift).sum())
 
     def quantiles(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
         """The values at these normal scores, with their slopes in score and in shape."""
-        shape, spread, kept = self.shape[:, None], self.spread[:, None], self.kept[:, None]
-        above = ndtr(-scores)
-        below_location = ndtri(kept * above)
+        shape, spread, kept = self.shape[:, None], self.spread[:, None], self._kept[:, None]
+        above, lift = ndtr(-scores), self._lift[:, None]
+        below_location = (
+            ndtri_exp(np.log(kept * above) - lift) if lift.any() else ndtri(kept * above)
+        )
         half_square = 0.5 * below_location**2
         return (
             spread * np.maximum(shape - below_location, 1e-12),
-            spread * kept * np.exp(half_square - 0.5 * scores**2),
+            spread * kept * np.exp(half_square - lift - 0.5 * scores**2),
             spread * (1 - above * np.exp(half_square - 0.5 * shape**2)),
         )
 

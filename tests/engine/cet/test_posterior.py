@@ -11,7 +11,7 @@ from prefbandit.cet.convergence import diagnose
 from prefbandit.cet.likelihood import Likelihood
 from prefbandit.cet.nuts import extra
 from prefbandit.cet.polls import Polls
-from prefbandit.cet.population import Hierarchy
+from prefbandit.cet.population import Hierarchy, Population
 from prefbandit.cet.posterior import LogPosterior
 from prefbandit.cet.table import choice_table
 
@@ -55,6 +55,23 @@ def test_a_diverging_trajectory_raises_nothing(model, far):
     with np.errstate(all="ignore"):
         values = [posterior.with_gradient(far * step)[0] for step in np.eye(posterior.size)]
     assert not np.greater(values, posterior.with_gradient(np.zeros(posterior.size))[0]).any()
+
+
+def test_the_papers_prior_reaches_locations_far_below_zero():
+    posterior = posterior_of("choice_engagement_time", "yes", "paper")
+    position, hierarchy = posterior.start(np.random.default_rng(0)), posterior.hierarchy
+    raw = position[len(posterior.likelihood.polls.items) - 2 :][: hierarchy.size]
+    raw[hierarchy.parts[1]], raw[hierarchy.parts[2]] = -4, np.arcsinh([-100, -40, 1])
+    point, traits = posterior.point(position, Reading(-1)), Population(hierarchy, raw).traits
+    law = stats.truncnorm(-traits.shape, np.inf, traits.location, traits.spread)
+    scores = position[-point.people[2:].size :].reshape(3, -1)
+    assert traits.location / traits.spread == pytest.approx([-100, -40, 1])
+    assert law.cdf(point.people[2:].T) == pytest.approx(stats.norm.cdf(scores.T))
+    assert traits.log_density(point.people[2:]) == pytest.approx(
+        law.logpdf(point.people[2:].T).sum(axis=1) + 1.5 * np.log(2 * np.pi)
+    )
+    numeric = slopes(lambda x: posterior.with_gradient(x)[0], position)
+    assert posterior.with_gradient(position)[1] == pytest.approx(numeric, rel=1e-3, abs=1e-3)
 
 
 def lognormal_of(point):
