@@ -28,7 +28,11 @@ def chain(
     *,
     tuned: bool,
 ) -> tuple[list[Point], int]:
-    """The draws, and no divergences. Unless `tuned`, steps are the paper's 0.02 throughout."""
+    """The draws, and no divergences.
+
+    Unless `tuned`, respondents and utilities take the paper's steps of 0.02. The populations'
+    steps, which the paper lacks, are tuned either way.
+    """
     state = (_TunedChain if tuned else _Chain)(likelihood, hierarchy, rng)
     sweeps = _TUNED_SWEEPS_PER_DRAW if tuned else 1
     points = []

@@ -61,8 +61,8 @@ class Population:
             else IndependentStages(stages, log_units)
         )
         self.interruptions: float = expit(self._interrupted).sum()
-        self._rarity, self._by_rarity = priors.interruptions(self._interrupted)
-        self.log_prior = self.stages.log_prior + self.traits.log_prior + self._rarity
+        of_interruptions, self._interruption_slope = priors.interruptions(self._interrupted)
+        self.log_prior = self.stages.log_prior + self.traits.log_prior + of_interruptions
 
     @property
     def log_typical(self) -> Floats:
@@ -90,7 +90,7 @@ class Population:
         """In the raw coordinates, of the log prior plus a function that has these slopes."""
         by_log_mean, by_raw_shape = self.traits.slopes(by_log_spread, by_shape)
         by_log_mean += stages.by_log_unit * self._urgency_slopes * self.traits.means
-        by_interrupted = self._by_rarity + by_log_odds
+        by_interrupted = self._interruption_slope + by_log_odds
         return np.concatenate([stages.by_raw, by_log_mean, by_raw_shape, by_interrupted])
 
     def point(self, utilities: Floats, people: Floats) -> Point:

@@ -15,10 +15,10 @@ MAX_LATENCY_SHARE = 0.55
 Where times barely follow the items, a crowd's two stages can trade places. This says which is
 which. It is a little over a half, since the stages of the paper's workers are equally long.
 """
-_SPREAD_MEDIANS, _SPREAD_DOUBTS = np.array([0.4, 0.5]), np.array([0.5, 0.35])
+_SPREAD_MEDIANS, _SPREAD_LOG_SDS = np.array([0.4, 0.5]), np.array([0.5, 0.35])
 """Lognormal priors on the spreads of pace and of balance. They keep clear of 0, where everyone's
 stages would be tied together and no sampler could move them."""
-_TILT_CONCENTRATION = 6.0
+_LKJ_CONCENTRATION = 6.0
 """Of an LKJ prior on the correlation of pace and balance."""
 _ANSWERS_PER_INTERRUPTION = 20.0
 """The share of interrupted times has a Beta(1, 19) prior."""
@@ -67,24 +67,25 @@ HYPERPRIORS: dict[PriorName, Hyperprior] = {"weak": WeakPrior(), "paper": PaperP
 
 
 def paced_stages(
-    level: float, log_odds: float, log_spreads: Floats, raw_tilt: float
+    level: float, log_odds: float, log_spreads: Floats, raw_correlation: float
 ) -> tuple[float, Floats]:
     """The log density of these parameters of `PacedStages`, and its slopes.
 
-    The typical time is lognormal around the median one, and τ's share of it is Beta(3, 1).
+    The typical time is lognormal around the median one, and τ's share of it is Beta(3, 1). In the
+    baselines, that time is the longer stage's mean, τ + A.
     """
-    scores = (log_spreads - np.log(_SPREAD_MEDIANS)) / _SPREAD_DOUBTS
+    scores = (log_spreads - np.log(_SPREAD_MEDIANS)) / _SPREAD_LOG_SDS
     value = (
         -0.5 * (level**2 + scores @ scores)
         + 4 * log_expit(log_odds)
         - log_odds
-        - 2 * _TILT_CONCENTRATION * np.log(np.cosh(raw_tilt))
+        - 2 * _LKJ_CONCENTRATION * np.log(np.cosh(raw_correlation))
     )
     slopes = [
         -level,
         3 - 4 * expit(log_odds),
-        *(-scores / _SPREAD_DOUBTS),
-        -2 * _TILT_CONCENTRATION * np.tanh(raw_tilt),
+        *(-scores / _SPREAD_LOG_SDS),
+        -2 * _LKJ_CONCENTRATION * np.tanh(raw_correlation),
     ]
     return float(value), np.array(slopes)
 

@@ -81,7 +81,7 @@ class PacedStages:
     """
 
     def __init__(self, raw: Floats, log_units: Floats, interchangeable: bool) -> None:
-        level, log_odds, log_spreads, raw_tilt = raw[0], raw[1], raw[2:4], raw[4]
+        level, log_odds, log_spreads, raw_correlation = raw[0], raw[1], raw[2:4], raw[4]
         self._interchangeable, self._side = interchangeable, 1.0
         if interchangeable:
             # The bound is a mirror: either sign of the coordinate leads away from it.
@@ -90,10 +90,10 @@ class PacedStages:
         self._log_odds, self._share = log_odds, expit(log_odds)
         self.log_typical = log_units + level + log_expit([log_odds, -log_odds])
         self._pace, self._balance = np.exp(log_spreads)
-        self._tilt = np.tanh(raw_tilt)
-        self._free = 1 - self._tilt**2
+        self._correlation = np.tanh(raw_correlation)
+        self._unexplained = 1 - self._correlation**2
         self.log_prior, self._prior_slopes = priors.paced_stages(
-            level, log_odds, log_spreads, raw_tilt
+            level, log_odds, log_spreads, raw_correlation
         )
         # Two readings mirror each other in 0, so their frame can stretch but not shift.
         self._reach = np.hypot(log_odds, self._balance) if interchangeable else self._balance
@@ -102,27 +102,27 @@ class PacedStages:
 
     def log_density(self, log_stages: Floats) -> Floats:
         balance, residual = self._standardised(log_stages)
-        normaliser = np.log(self._pace * self._balance * np.sqrt(self._free))
-        value: Floats = -0.5 * (balance**2 + residual**2 / self._free) - normaliser
+        normaliser = np.log(self._pace * self._balance * np.sqrt(self._unexplained))
+        value: Floats = -0.5 * (balance**2 + residual**2 / self._unexplained) - normaliser
         return value
 
     def by_log_stage(self, log_stages: Floats) -> Floats:
         balance, residual = self._standardised(log_stages)
-        by_pace = residual * (-0.5 / (self._free * self._pace))
-        by_balance = (residual * (self._tilt / self._free) - balance) / self._balance
+        by_pace = residual * (-0.5 / (self._unexplained * self._pace))
+        by_balance = (residual * (self._correlation / self._unexplained) - balance) / self._balance
         return np.array([by_pace + by_balance, by_pace - by_balance])
 
     def slopes(self, log_stages: Floats, weights: Floats, by_frame: Frame) -> StageSlopes:
         """Of the log prior, the weighted log densities, and a function of the frame."""
         balance, residual = self._standardised(log_stages)
-        count, tilt, free = weights.shape[1], self._tilt, self._free
-        pull, push = weights * residual / free, weights * balance
+        count, r, unexplained = weights.shape[1], self._correlation, self._unexplained
+        pull, push = weights * residual / unexplained, weights * balance
         by_pace = pull.sum() * 0.5 / self._pace
-        by_balance = (push.sum() - tilt * pull.sum()) / self._balance
+        by_balance = (push.sum() - r * pull.sum()) / self._balance
         by_latency, by_scale = by_pace + by_balance, by_pace - by_balance
         squares, cross = np.vdot(pull, residual), np.vdot(pull, balance)
         by_log_odds = by_latency * (1 - self._share) - by_scale * self._share
-        by_log_balance = np.vdot(push, balance) - tilt * cross - count
+        by_log_balance = np.vdot(push, balance) - r * cross - count
         by_log_balance += by_frame.log_width[1] * (self._balance / self._reach) ** 2
         if self._interchangeable:
             by_log_odds += by_frame.log_width[1] * self._log_odds / self._reach**2
@@ -131,16 +131,18 @@ class PacedStages:
         slopes = [
             by_latency + by_scale + by_frame.centre[0],
             by_log_odds,
-            squares + tilt * cross - count + by_frame.log_width[0],
+            squares + r * cross - count + by_frame.log_width[0],
             by_log_balance,
-            cross * free + tilt * (count - squares),
+            cross * unexplained + r * (count - squares),
         ]
         return StageSlopes((self._prior_slopes + slopes) * [1, self._side, 1, 1, 1], by_scale)
 
     def summary(self) -> tuple[Floats, ...]:
         """The means and standard deviations of τ and A, and the correlation of their logs."""
         shared, own = self._pace**2, self._balance**2 / 4
-        variances = shared + own + np.array([1, -1]) * self._tilt * self._pace * self._balance
+        variances = (
+            shared + own + np.array([1, -1]) * self._correlation * self._pace * self._balance
+        )
         means = np.exp(self.log_typical + variances / 2)
         correlation = (shared - own) / np.sqrt(variances.prod(keepdims=True))
         return means, means * np.sqrt(np.expm1(variances)), correlation
@@ -149,4 +151,4 @@ class PacedStages:
         """Balance, and the part of pace that it leaves unexplained, each over its own spread."""
         latency, scale = log_stages[0] - self.log_typical[0], log_stages[1] - self.log_typical[1]
         balance = (latency - scale) / self._balance
-        return balance, (latency + scale) * (0.5 / self._pace) - self._tilt * balance
+        return balance, (latency + scale) * (0.5 / self._pace) - self._correlation * balance
