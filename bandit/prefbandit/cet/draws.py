@@ -12,6 +12,7 @@ from prefbandit.cet import nuts
 from prefbandit.cet.convergence import diagnose
 from prefbandit.cet.model import ADDITIONS, MODELS, Bias, Model, Point
 from prefbandit.cet.polls import Polls
+from prefbandit.cet.priors import PriorName
 from prefbandit.cet.table import NOTHING_ID
 
 MAX_R_HAT = 1.05
@@ -24,7 +25,8 @@ class Draws:
     polls: Polls
     model: Model
     bias: Bias
-    max_seconds: float | None
+    max_seconds: float
+    """A longer time counts as missing, in the fitted answers and in any that are scored later."""
     values: Point
     """With the axes chain and draw in front."""
     divergences: int
@@ -46,6 +48,10 @@ class Draws:
     def additions(self) -> dict[str, Floats]:
         """By chain and draw, the parameters that the default prior adds to the paper's."""
         return dict(zip(ADDITIONS, np.moveaxis(self.values.additions, 2, 0), strict=False))
+
+    @property
+    def prior(self) -> PriorName:
+        return "weak" if self.additions else "paper"
 
     @property
     def shape(self) -> tuple[int, int]:

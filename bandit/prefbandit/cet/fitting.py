@@ -11,7 +11,7 @@ from scipy.special import entr
 from prefbandit.arrays import Floats
 from prefbandit.cet.draws import Draws
 from prefbandit.cet.likelihood import Likelihood
-from prefbandit.cet.model import EPSILON, FULL, MODELS, Model
+from prefbandit.cet.model import ADDITIONS, EPSILON, FULL, MODELS, PARAMETERS, Model
 from prefbandit.cet.polls import Polls
 from prefbandit.cet.sampling import Options, sample
 from prefbandit.cet.table import choice_table
@@ -37,7 +37,13 @@ def fit(answers: pd.DataFrame, model: Model = FULL, **options: Unpack[Options]) 
 
 
 class Fit:
-    """Posterior means, with 90% intervals from `low` to `high` as in the paper."""
+    """Posterior means, with 90% intervals from `low` to `high` as in the paper.
+
+    If no answer has a time, the parameters that only times can tell are NaN.
+
+    Args:
+        draws: From `sample`. Unless they have converged, this raises `NotConverged`.
+    """
 
     def __init__(self, draws: Draws) -> None:
         if not draws.converged:
@@ -69,7 +75,9 @@ class Fit:
         both = np.concatenate([self.draws.values.location, self.draws.values.spread], axis=2)
         levels = [["location", "spread"], list(MODELS[self.model])]
         index = pd.MultiIndex.from_product(levels, names=["kind", "parameter"])
-        return _summary(both, "mean").set_axis(index)
+        table = _summary(both, "mean").set_axis(index)
+        table[index.isin(self._unmeasured, level="parameter")] = np.nan
+        return table
 
     @property
     def additions(self) -> pd.DataFrame:
@@ -78,11 +86,16 @@ class Fit:
         The table is empty under the paper's prior, which holds both at 0.
         """
         names = pd.Index(list(self.draws.additions), name="parameter")
-        return _summary(self.draws.values.additions, "mean").set_axis(names)
+        table = _summary(self.draws.values.additions, "mean").set_axis(names)
+        table[names.isin(self._unmeasured)] = np.nan
+        return table
 
     @property
     def respondents(self) -> pd.DataFrame:
-        """By respondent: each parameter and, where the model has it, engagement."""
+        """By respondent: each parameter and, where the model has it, engagement.
+
+        Each has an interval, such as `tau_low` to `tau_high`.
+        """
         people, likelihood = self.draws.values.people, self._likelihood
         table = pd.DataFrame(people.mean(axis=(0, 1)).T, columns=list(MODELS[self.model]))
         if self.model != "choice":
@@ -91,6 +104,10 @@ class Fit:
             engaged = in_pairs / (1 + 2 * epsilon) + (1 - in_pairs) / (1 + epsilon)
             columns = ["engagement", "engagement_low", "engagement_high"]
             table[columns] = _summary(engaged, "engagement").to_numpy()
+        for row, name in enumerate(MODELS[self.model]):
+            columns = [name, f"{name}_low", f"{name}_high"]
+            summary = _summary(people[:, :, row], name).to_numpy()
+            table[columns] = np.nan if name in self._unmeasured else summary
         return table.set_axis(self.draws.polls.respondents)
 
     @cached_property
@@ -110,15 +127,27 @@ class Fit:
         effective = mean + 2 * float(_log_likelihoods(likelihood, means / len(deviances)).sum())
         return Deviance(mean + effective, effective)
 
-    def log_likelihood(self, answers: pd.DataFrame) -> Floats:
-        """The log predictive density of each of other answers by the same respondents."""
+    def log_likelihood(self, answers: pd.DataFrame) -> "pd.Series[float]":
+        """The log predictive density of each answer's choice and time, under its row's label.
+
+        Args:
+            answers: Other answers by the same respondents about the same items. Ties, skips and
+                excluded rows are left out, and times count up to the fit's `max_seconds`.
+        """
         polls = Polls.of(choice_table(answers, self.draws.max_seconds), like=self.draws.polls)
         likelihood = Likelihood(polls, self.model, self.draws.bias)
         total, count = np.full(len(polls.seconds), -np.inf), 0
         for prediction in self._predictions(likelihood):
             total, count = np.logaddexp(total, _log_likelihoods(likelihood, prediction)), count + 1
-        densities: Floats = total - np.log(count)
-        return densities
+        densities = pd.Series(total - np.log(count), polls.row, name="log_likelihood").sort_index()
+        return densities.set_axis(answers.index[densities.index])
+
+    @property
+    def _unmeasured(self) -> list[str]:
+        """The parameters whose draws are only their prior's."""
+        if self.draws.polls.has_times:
+            return []
+        return [name for name in (*PARAMETERS, *ADDITIONS) if name != PARAMETERS[EPSILON]]
 
     def _predictions(self, likelihood: Likelihood) -> Iterator[Floats]:
         values, (chains, draws) = self.draws.values, self.draws.shape
@@ -141,7 +170,13 @@ def entropy(utilities: "pd.Series[float] | Floats") -> float:
     Args:
         utilities: One for each item of a poll.
     """
-    weights = np.asarray(utilities, dtype=np.float64)
+    index = utilities.index if isinstance(utilities, pd.Series) else pd.Index([])
+    if "poll" in index.names and len(index.unique("poll")) > 1:
+        raise InvalidInput('utilities span several polls: use .groupby("poll").agg(cet.entropy)')
+    try:
+        weights = np.asarray(utilities, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        weights = np.array([np.nan])
     if weights.ndim != 1 or not np.isfinite(weights).all():
         raise InvalidInput("utilities must be one finite number for each item of a poll")
     if (weights < 0).any() or not weights.any():
@@ -149,6 +184,7 @@ def entropy(utilities: "pd.Series[float] | Floats") -> float:
             "utilities must be at least 0, and not all 0. Those of pb.fit are logits: "
             "pass scipy.special.softmax of them"
         )
+    weights = weights / weights.max()
     return float(entr(weights / weights.sum()).sum())
 
 
@@ -159,5 +195,6 @@ def _log_likelihoods(likelihood: Likelihood, prediction: Floats) -> Floats:
 
 
 def _summary(draws: Floats, name: str) -> pd.DataFrame:
-    low, high = np.quantile(draws, [0.05, 0.95], axis=(0, 1))
+    # NumPy can't take quantiles over two axes where there are no parameters.
+    low, high = np.quantile(np.concatenate(list(draws)), [0.05, 0.95], axis=0)
     return pd.DataFrame({name: draws.mean(axis=(0, 1)), "low": low, "high": high})

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel
 
+from prefbandit import checks
 from prefbandit.arrays import Floats
 
 Model = Literal["choice", "choice_engagement", "choice_engagement_time"]
@@ -62,8 +63,8 @@ def choice_probability(share: ArrayLike, epsilon: ArrayLike, bias: Bias | None =
         epsilon: ε, the respondent's tendency to answer blindly.
         bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
     """
-    blind_share = {None: 0.5, "yes": 1.0, "no": 0.0}[bias]
     engaged = engagement(epsilon, bias)
+    blind_share = {None: 0.5, "yes": 1.0, "no": 0.0}[bias]
     return engaged * _floats(share) + (1 - engaged) * blind_share
 
 
@@ -74,6 +75,7 @@ def engagement(epsilon: ArrayLike, bias: Bias | None = None) -> Floats:
         epsilon: ε, the respondent's tendency to answer blindly.
         bias: What the blind say to a yes/no query, "yes" or "no". None for pairs.
     """
+    check_bias(bias)
     return 1 / (1 + (1 if bias else 2) * _floats(epsilon))
 
 
@@ -115,6 +117,11 @@ def bradley_terry_bias(share: ArrayLike, epsilons: ArrayLike) -> Floats:
         epsilons: A sample of the crowd's ε.
     """
     return _floats(np.mean(1 - engagement(epsilons)) / 2 * (1 - 2 * _floats(share)))
+
+
+def check_bias(bias: Bias | None) -> None:
+    if bias is not None:
+        checks.check_option("bias", bias, ("yes", "no"))
 
 
 def _floats(values: ArrayLike) -> Floats:

@@ -22,6 +22,8 @@ class Polls:
     respondents: "pd.Index[str]"
     respondent: Ints
     """This and the rest are by answer, sorted by respondent."""
+    row: Ints
+    """The answer's position in the table that it came from."""
     winner: Ints
     loser: Ints
     seconds: Floats
@@ -53,11 +55,16 @@ class Polls:
             items,
             respondents,
             _numbers(respondents, pd.Index(choices["respondent"])),
+            choices.index.to_numpy(),
             _numbers(items, winners),
             _numbers(items, losers),
             choices["seconds"].to_numpy(dtype=np.float64),
             typical,
         )
+
+    @property
+    def has_times(self) -> bool:
+        return not np.isnan(self.seconds).all()
 
     @property
     def poll_of_item(self) -> Ints:

@@ -14,10 +14,10 @@ from prefbandit import checks
 from prefbandit.cet import metropolis, nuts, priors
 from prefbandit.cet.draws import Draws
 from prefbandit.cet.likelihood import Likelihood
-from prefbandit.cet.model import FULL, MODELS, Bias, Model, Point
+from prefbandit.cet.model import FULL, MODELS, Bias, Model, Point, check_bias
 from prefbandit.cet.polls import Polls
 from prefbandit.cet.population import Hierarchy
-from prefbandit.cet.table import choice_table
+from prefbandit.cet.table import choice_table, time_limit, without_times_above
 from prefbandit.errors import InvalidInput
 
 Sampler = Literal["nuts", "metropolis", "paper"]
@@ -91,7 +91,9 @@ def sample(
     )
     rng = np.random.default_rng(checks.check_count("seed", seed, 0, checks.MAX_SEED))
 
-    polls = Polls.of(choice_table(answers, max_seconds))
+    choices = choice_table(answers, np.inf)
+    max_seconds = time_limit(choices, max_seconds)
+    polls = Polls.of(without_times_above(choices, max_seconds))
     bias = _checked_bias(bias, polls)
     parameters = len(MODELS[model])
     values = most * draws * (len(polls.items) + parameters * len(polls.respondents))
@@ -122,7 +124,7 @@ def _checked_bias(bias: Bias | None, polls: Polls) -> Bias:
         raise InvalidInput(
             'bias: with yes/no answers, say what a blind respondent says: bias="yes" or bias="no"'
         )
-    checks.check_option("bias", bias or "yes", ("yes", "no"))
+    check_bias(bias)
     return bias or "yes"
 
 

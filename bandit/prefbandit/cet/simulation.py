@@ -69,8 +69,7 @@ def simulate(
     for name, count in {"respondents": respondents, "polls": polls, "repeats": repeats}.items():
         checks.check_count(name, count)
     checks.check_count("items", items, least=2)
-    if bias is not None:
-        checks.check_option("bias", bias, ("yes", "no"))
+    model.check_bias(bias)
     rng = np.random.default_rng(seed)
     people = _draw_respondents(population, respondents, rng)
     people["engagement"] = model.engagement(people["epsilon"], bias)

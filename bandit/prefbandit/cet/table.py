@@ -11,15 +11,16 @@ from prefbandit.study.rows import checked_rows
 NOTHING_ID = ""
 """The other side of a yes/no query. No item has this id."""
 
-INTERRUPTION = 20.0
-"""By default, an answer that took this many times the median is taken as interrupted."""
+_MAX_MEDIANS = 20.0
+"""By default, a time of more than this many medians counts as missing."""
 
 
 def choice_table(answers: pd.DataFrame, max_seconds: float | None = None) -> pd.DataFrame:
     """A row for each answer that chose something: poll, respondent, winner, loser, seconds.
 
-    Ties, skips and excluded rows have no place in the paper's models. A time of 0, or one above
-    `max_seconds`, becomes missing: exponential tails would let one coffee break decide the fit.
+    Its index is each answer's position in `answers`. Ties, skips and excluded rows have no place
+    in the paper's models. A time of 0, or one above `max_seconds`, becomes missing: one coffee
+    break could otherwise decide a mean time, or a fit under the paper's prior.
     """
     rows = answer_table(checked_rows(answers))
     right = rows["right"].fillna(NOTHING_ID)
@@ -33,12 +34,21 @@ def choice_table(answers: pd.DataFrame, max_seconds: float | None = None) -> pd.
             "seconds": rows["seconds"].where(rows["seconds"] > 0),
         }
     )[~rows["choice"].isin(["tie", "skip"]) & ~rows["excluded"]]
+    return without_times_above(table, time_limit(table, max_seconds))
+
+
+def time_limit(choices: pd.DataFrame, max_seconds: float | None) -> float:
+    """`max_seconds` once it is checked, or its default for choices that have all their times."""
     if max_seconds is None:
-        timed = table["seconds"].dropna()
-        max_seconds = INTERRUPTION * timed.median() if len(timed) else np.inf
-    elif max_seconds != np.inf and checks.check_number("max_seconds", max_seconds) <= 0:
+        timed = choices["seconds"].dropna()
+        return _MAX_MEDIANS * float(timed.median()) if len(timed) else np.inf
+    if max_seconds != np.inf and checks.check_number("max_seconds", max_seconds) <= 0:
         raise InvalidInput(f"max_seconds must be above 0, not {max_seconds:g}")
-    return table.assign(seconds=table["seconds"].where(table["seconds"] <= max_seconds))
+    return max_seconds
+
+
+def without_times_above(choices: pd.DataFrame, limit: float) -> pd.DataFrame:
+    return choices.assign(seconds=choices["seconds"].where(choices["seconds"] <= limit))
 
 
 def _polls(answers: pd.DataFrame) -> list[str]:

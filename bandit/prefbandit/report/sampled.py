@@ -44,12 +44,12 @@ def section(models: Sequence[cet.Draws], groups: Mapping[str, str] | None) -> Se
 
 
 def _population(full: cet.Fit) -> Section:
-    rows, table = [], full.population
-    for key, values in (*table.iterrows(), *full.additions.iterrows()):
+    rows, table, additions = [], full.population.dropna(), full.additions.dropna()
+    for key, values in (*table.iterrows(), *additions.iterrows()):
         parts = list(map(str, key if isinstance(key, tuple) else (key,)))
         meaning = next((_MEANINGS[part] for part in parts if part in _MEANINGS), "")
         rows.append((", ".join(reversed(parts)).replace("_", " "), meaning, list(values)))
-    return {"population": rows, "columns": list(table.columns), "is_paced": len(full.additions) > 0}
+    return {"population": rows, "columns": list(table.columns), "is_paced": len(additions) > 0}
 
 
 def _respondents(table: pd.DataFrame, groups: Mapping[str, str] | None) -> Section:

@@ -84,3 +84,21 @@ def test_entropy_refuses_what_are_not_one_polls_weights(utilities, cause):
 def test_entropy_runs_from_zero_to_the_log_of_the_items():
     assert cet.entropy(np.array([1.0, 0, 0])) == 0
     assert cet.entropy(np.full(5, 3.0)) == pytest.approx(np.log(5))
+    assert cet.entropy(np.full(2, 1e308)) == pytest.approx(np.log(2))
+
+
+def test_entropy_refuses_text_and_several_polls_at_once():
+    utilities = cet.simulate(polls=2).utilities
+    with pytest.raises(pb.InvalidInput, match="one finite number"):
+        cet.entropy(["a", "b"])
+    with pytest.raises(pb.InvalidInput, match="several polls"):
+        cet.entropy(utilities)
+    by_poll = utilities.groupby("poll").agg(cet.entropy)
+    assert by_poll["poll2"] == cet.entropy(utilities["poll2"])
+
+
+def test_a_mistyped_bias_is_refused():
+    with pytest.raises(pb.InvalidInput, match="bias must be one of yes, no"):
+        cet.engagement(0.1, "pairs")
+    with pytest.raises(pb.InvalidInput, match="bias must be one of yes, no"):
+        cet.choice_probability(0.3, 0.1, "Yes")

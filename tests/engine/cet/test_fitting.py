@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -98,14 +99,14 @@ def test_every_tuned_metropolis_move_keeps_the_prior():
     assert quantiles.mean(axis=(0, 2)) == pytest.approx(0.5, abs=0.07)
 
 
-def fit_at_truth(truth, model, answers):
+def fit_at_truth(truth, model, answers, additions=(), **options):
     """A fit whose draws scatter closely around the truth."""
-    polls, rng = Polls.of(choice_table(answers)), np.random.default_rng(0)
+    sampled, rng = cet.sample(answers, model, **BRIEF, **options), np.random.default_rng(0)
     people = truth.respondents[list(cet.MODELS[model])].to_numpy().T
     centre = (truth.utilities.to_numpy(), people.mean(axis=1), people.std(axis=1), people)
-    centre += (np.zeros(0),)
+    centre += (np.array(additions),)
     values = Point(*(part * rng.lognormal(0, 1e-4, (2, 300, *part.shape)) for part in centre))
-    return cet.Fit(cet.Draws(polls, model, "yes", None, values, 0))
+    return cet.Fit(replace(sampled, values=values))
 
 
 def test_tables_and_scores_at_the_truth_are_the_closed_forms(crowd):
@@ -121,7 +122,10 @@ def test_tables_and_scores_at_the_truth_are_the_closed_forms(crowd):
     expected += cet.time_log_density(answers["seconds"], tau, decision)
 
     assert fit.deviance == pytest.approx((-2 * expected.sum(), 0), abs=0.01)
-    assert fit.log_likelihood(answers[-30:]).sum() == pytest.approx(expected[-30:].sum(), abs=0.01)
+    others = answers.sample(30, random_state=0)
+    scores = fit.log_likelihood(others.assign(excluded=np.arange(30) == 4))
+    assert list(scores.index) == list(others.index.delete(4))
+    assert list(scores) == pytest.approx(expected[scores.index], abs=1e-3)
     pd.testing.assert_frame_equal(
         fit.respondents[crowd.respondents.columns], crowd.respondents, rtol=1e-3
     )
@@ -138,6 +142,46 @@ def test_compare_prefers_the_true_model_and_wants_the_same_answers(crowd):
         cet.compare([fits[0], fit_at_truth(crowd, FULL, held_out)])
     with pytest.raises(pb.InvalidInput, match="'stranger' was not among"):
         fits[0].log_likelihood(held_out.assign(respondent="stranger"))
+
+
+def test_compare_tells_priors_apart_and_refuses_what_it_cannot_compare(crowd):
+    answers = crowd.answers
+    paper, weak = (fit_at_truth(crowd, FULL, answers, added) for added in ((), (0.3, 0.05)))
+    table = cet.compare([paper, weak], answers.iloc[[0, 0, 1]])
+    assert list(table.index) == [f"{FULL}, paper prior", f"{FULL}, weak prior"]
+    assert paper.additions.shape == (0, 3)
+    assert list(weak.additions["mean"]) == pytest.approx([0.3, 0.05], rel=1e-3)
+    with pytest.raises(pb.InvalidInput, match=r"cet.Fit\(draws\)"):
+        cet.compare([paper.draws])
+    with pytest.raises(pb.InvalidInput, match="same max_seconds"):
+        cet.compare([paper, fit_at_truth(crowd, FULL, answers, max_seconds=1e6)], answers)
+
+
+def test_a_held_out_time_counts_up_to_the_fitted_limit_whatever_comes_with_it(crowd):
+    fit, one = fit_at_truth(crowd, FULL, crowd.answers), crowd.answers[:1]
+    limit = 20 * crowd.answers["seconds"].median()
+    under, over, untimed = (
+        fit.log_likelihood(one.assign(seconds=seconds)).item()
+        for seconds in (0.99 * limit, 1.01 * limit, None)
+    )
+    assert under < over == untimed
+
+
+def test_each_of_a_respondents_parameters_has_its_interval(crowd):
+    fit = fit_at_truth(crowd, FULL, crowd.answers)
+    for name in PARAMETERS:
+        ratios = fit.respondents[[f"{name}_low", f"{name}_high"]].div(
+            crowd.respondents[name], axis=0
+        )
+        assert list(np.log(ratios).mean()) == pytest.approx([-1.645e-4, 1.645e-4], rel=0.1)
+
+
+def test_without_times_nothing_is_reported_of_them(crowd):
+    fit = fit_at_truth(crowd, FULL, crowd.answers.drop(columns="seconds"), (0.3, 0.05))
+    assert list(fit.population.dropna().index) == [("location", "epsilon"), ("spread", "epsilon")]
+    assert fit.additions.dropna().empty
+    known = fit.respondents.dropna(axis="columns")
+    assert {name.split("_")[0] for name in known} == {"epsilon", "engagement"}
 
 
 def test_an_unconverged_fit_is_refused_with_its_worst_parameter(crowd, no_extra):

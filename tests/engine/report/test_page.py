@@ -112,7 +112,7 @@ def test_only_converged_models_show_estimates():
     stuck = cet.sample(answers, "choice", sampler="paper", extra_chains=0, warmup=10, draws=10)
     shapes = [(6,), (5,), (5,), (5, 6), (2,)]
     values = Point(*(rng.uniform(0.5, 1, (2, 300, *shape)) for shape in shapes))
-    mixed = cet.Draws(stuck.polls, "choice_engagement_time", "yes", None, values, 0)
+    mixed = cet.Draws(stuck.polls, "choice_engagement_time", "yes", np.inf, values, 0)
     page = Page(report.render(answers.drop(columns="seconds"), models=[stuck, mixed]))
     assert "The choice model did not converge" in page.text
     assert f"{cet.Fit(mixed).deviance.dic:,.0f}" in page.text
@@ -120,3 +120,13 @@ def test_only_converged_models_show_estimates():
     assert re.search(rf"follow neither stage\s*{share:.2f}", page.text)
     assert "choice engagement time model" in page.plot_text
     assert "choice model" not in page.plot_text
+
+
+def test_without_times_the_full_model_shows_only_blindness():
+    answers, rng = crowd(6, 0, 10).drop(columns="seconds"), np.random.default_rng(0)
+    polls = cet.sample(answers, sampler="paper", extra_chains=0, warmup=10, draws=10).polls
+    shapes = [(6,), (5,), (5,), (5, 6), (2,)]
+    values = Point(*(rng.uniform(0.5, 1, (2, 300, *shape)) for shape in shapes))
+    mixed = cet.Draws(polls, "choice_engagement_time", "yes", np.inf, values, 0)
+    page = Page(report.render(answers, models=[mixed]))
+    assert page.column("Parameter") == ["epsilon, location", "epsilon, spread"]
