@@ -47,7 +47,8 @@ def _population(full: cet.Fit) -> Section:
     rows, table, additions = [], full.population.dropna(), full.additions.dropna()
     for key, values in (*table.iterrows(), *additions.iterrows()):
         parts = list(map(str, key if isinstance(key, tuple) else (key,)))
-        meaning = next((_MEANINGS[part] for part in parts if part in _MEANINGS), "")
+        name = parts[-1]
+        meaning = f"how much {name} differs by person" if "spread" in parts else _MEANINGS[name]
         rows.append((", ".join(reversed(parts)).replace("_", " "), meaning, list(values)))
     return {"population": rows, "columns": list(table.columns), "is_paced": len(additions) > 0}
 

@@ -130,3 +130,4 @@ def test_without_times_the_full_model_shows_only_blindness():
     mixed = cet.Draws(polls, "choice_engagement_time", "yes", np.inf, values, 0)
     page = Page(report.render(answers, models=[mixed]))
     assert page.column("Parameter") == ["epsilon, location", "epsilon, spread"]
+    assert page.column("Meaning")[1] == "how much epsilon differs by person"
