@@ -7,9 +7,12 @@ A share of the times, `interruptions`, is not the model's: it follows one heavy-
 the items. Without that, the fit explains a pause by moving its two items to an exact tie.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from prefbandit.arrays import Floats
@@ -21,7 +24,8 @@ from prefbandit.cet.polls import Polls
 _CUSP = 0.05
 _PAUSE = 3.0
 """The median of an interrupted time, in median times. Its law is Lomax with shape 1."""
-_TINY = 1e-300
+_TINY = 1e-35
+"""The least density of a time or a choice. Single precision can still divide by it."""
 
 
 class Mixture(NamedTuple):
@@ -51,8 +55,14 @@ class _Times(NamedTuple):
 
 
 class Likelihood:
-    def __init__(self, polls: Polls, model: Model, bias: Bias) -> None:
-        self.polls, self.model = polls, model
+    """`precision` is that of the arrays by answer. Totals are always in double precision."""
+
+    def __init__(
+        self, polls: Polls, model: Model, bias: Bias, precision: type[np.floating] = np.float64
+    ) -> None:
+        self.polls, self.model, self.bias = polls, model, bias
+        self._rounded: Callable[[ArrayLike], Floats] = partial(np.asarray, dtype=precision)
+        self._least_x = float(np.finfo(precision).eps) ** 0.5 / 2
         self.counts = np.bincount(polls.respondent, minlength=len(polls.respondents))
         self._starts = np.cumsum(self.counts) - self.counts
         outcomes, self._outcome = np.unique(
@@ -60,14 +70,13 @@ class Likelihood:
         )
         self._winner, self._loser = np.divmod(outcomes, len(polls.items))
         said_no, said_yes = polls.is_nothing[polls.winner], polls.is_nothing[polls.loser]
-        self._blind_could = 1.0 - (said_no if bias == "yes" else said_yes)
-        self.blind_options = 2.0 - (said_no | said_yes)
-        self._untimed = 1.0 * np.isnan(polls.seconds)
-        self._timed_count = len(self._untimed) - self._untimed.sum()
-        self._seconds = np.nan_to_num(polls.seconds)
-        pause = _PAUSE * polls.typical_seconds
-        self._pause_density = np.nan_to_num(pause / (pause + polls.seconds) ** 2)
-        self._floor = self._untimed + _TINY
+        self._blind_could = self._rounded(1.0 - (said_no if bias == "yes" else said_yes))
+        self.blind_options = self._rounded(2.0 - (said_no | said_yes))
+        untimed, pause = np.isnan(polls.seconds), _PAUSE * polls.typical_seconds
+        self._timed_count = np.count_nonzero(~untimed)
+        self._seconds = self._rounded(np.nan_to_num(polls.seconds))
+        self._pause_density = self._rounded(np.nan_to_num(pause / (pause + polls.seconds) ** 2))
+        self._floor = self._rounded(untimed + _TINY)
 
     def chances(self, log_utilities: Floats, people: Floats) -> Floats:
         """The probability of each choice that was made."""
@@ -110,7 +119,7 @@ class Likelihood:
         times = self._times(latencies, rate)
         # Both parts of each time's density are divided by the share that is not interrupted.
         either = times.density + self._otherwise(interruptions / (1 - interruptions))
-        joint = self.each_respondent(np.log(either)) + log_weights
+        joint = self.each_respondent(np.log(either).astype(np.float64)) + log_weights
         marginal = np.logaddexp.reduce(joint)
         weights = np.exp(joint - marginal)
 
@@ -142,12 +151,12 @@ class Likelihood:
         by_item = np.bincount(self._winner, by_gap, size) - np.bincount(self._loser, by_gap, size)
         of_times = marginal.sum() + self._timed_count * np.log1p(-interruptions)
         return Mixture(
-            float(np.log(odds / total).sum() + of_times),
+            float(np.log(odds / total).sum(dtype=np.float64) + of_times),
             weights,
             by_item.astype(np.float64, copy=False),
             by_log_stage,
             self.each_respondent(by_trait),
-            self._timed_count * (1 - interruptions) - np.vdot(weights, counts),
+            self._timed_count * (1 - interruptions) - float(np.vdot(weights, counts)),
         )
 
     def each_respondent(self, by_answer: Floats) -> Floats:
@@ -155,26 +164,26 @@ class Likelihood:
         return np.add.reduceat(by_answer, self._starts, axis=-1)
 
     def _each_answer(self, by_respondent: Floats) -> Floats:
-        return by_respondent.repeat(self.counts, axis=-1)
+        return self._rounded(by_respondent).repeat(self.counts, axis=-1)
 
     def _share(self, log_utilities: Floats) -> Floats:
         return expit(log_utilities[self._winner] - log_utilities[self._loser])
 
     def _ease(self, share: Floats, gamma: Floats) -> tuple[Floats, Floats]:
         """|Δ|^2γ and log Δ², by answer, with the cusp rounded off."""
-        log_contrast = np.log((2 * share - 1) ** 2 + _CUSP**2)[self._outcome]
+        log_contrast = self._rounded(np.log((2 * share - 1) ** 2 + _CUSP**2))[self._outcome]
         return np.exp(gamma * log_contrast), log_contrast
 
     def _odds(self, share: Floats, traits: Floats) -> tuple[Floats, Floats | float]:
         """The numerator and denominator of (4.1) or (4.5)."""
-        odds = (share + _TINY)[self._outcome]
+        odds = self._rounded(share + _TINY)[self._outcome]
         if self.model == "choice":
             return odds, 1.0
         return odds + self._blind_could * traits[0], 1 + self.blind_options * traits[0]
 
     def _otherwise(self, weight: Floats | float) -> Floats:
         """The weighted density of each time if it was interrupted, or 1 where it is missing."""
-        return weight * self._pause_density + self._floor
+        return self._rounded(weight) * self._pause_density + self._floor
 
     def _times(self, latencies: Floats, rate: Floats) -> _Times:
         """(4.4), as a·b·t·e^(−min(a, b)·t)·(1 − e⁻ˣ)/x for rates a, b and x = |a − b|·t.
@@ -183,7 +192,7 @@ class Likelihood:
         """
         decisions = rate * self._seconds
         difference = latencies - decisions
-        minus_x = -1e-8 - np.abs(difference)
+        minus_x = -self._least_x - np.abs(difference)
         fall = np.expm1(minus_x)
         density = np.exp(-np.minimum(latencies, decisions)) * latencies * rate * fall / minus_x
         return _Times(density, decisions, difference, minus_x, fall)

@@ -42,7 +42,9 @@ def chain(
     tick: Callable[[], None],
 ) -> tuple[list[Point], int]:
     """The draws, and how many of their trajectories diverged."""
-    posterior = LogPosterior(likelihood, hierarchy)
+    # Single precision is twice as quick, and errs far less than a trajectory's own steps do.
+    quick = Likelihood(likelihood.polls, likelihood.model, likelihood.bias, np.float32)
+    posterior = LogPosterior(quick, hierarchy)
     settings = {"chains": 1, "tune": warmup, "draws": draws, "seed": int(rng.integers(2**63))}
     positions, divergences = run(
         posterior.with_gradient,

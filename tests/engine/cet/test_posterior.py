@@ -74,6 +74,23 @@ def test_the_papers_prior_reaches_locations_far_below_zero():
     assert posterior.with_gradient(position)[1] == pytest.approx(numeric, rel=1e-3, abs=1e-3)
 
 
+@pytest.mark.parametrize("model", cet.MODELS)
+@pytest.mark.parametrize("prior", ["weak", "paper"])
+def test_single_precision_gives_the_same_differences_and_slopes(model, prior):
+    polls = Polls.of(choice_table(cet.simulate(respondents=10, repeats=10).answers))
+    hierarchy = Hierarchy(model, prior, polls.typical_seconds)
+    single, double = (
+        LogPosterior(Likelihood(polls, model, "yes", precision), hierarchy)
+        for precision in (np.float32, np.float64)
+    )
+    rng, errors = np.random.default_rng(0), []
+    for position in 0.5 * double.start(rng) + rng.normal(0, 0.01, (5, double.size)):
+        (value, gradient), (exact, slope) = (p.with_gradient(position) for p in (single, double))
+        errors.append(value - exact)
+        assert gradient == pytest.approx(slope, abs=0.1, rel=1e-3)
+    assert np.ptp(errors) < 0.01
+
+
 def lognormal_of(point):
     """The normal of log τ and log A that has the reported means, spreads and correlation."""
     variances = np.log1p((point.spread[:2] / point.location[:2]) ** 2)
