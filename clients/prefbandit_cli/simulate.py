@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 import prefbandit as pb
 from prefbandit import simulation
+from prefbandit.files.table import listed
 from prefbandit.settings import ENDINGS
 from prefbandit.simulation import Person, Problem
 from prefbandit_bench import catalog
@@ -22,11 +23,13 @@ from prefbandit_cli.options import seed_option
 from prefbandit_cli.problem_options import ProblemOptions, problem_options
 from prefbandit_cli.results import headline, print_notes
 from prefbandit_cli.study import common
+from prefbandit_cli.true_ranking import Ranked, TrueRanking
 from prefbandit_client import Page, RemoteStudy, simulator
 
 _ANSWERS_ALONE = 10_000
 """A study of tied items may never reach a --confidence."""
 _ROWS_SHOWN = 20
+_WINNERS_SHOWN = 8
 
 
 @click.command("simulate")
@@ -155,8 +158,8 @@ def command(
         if study.personal:
             _report_each(study, people, as_json)
         else:
-            truth = simulation.crowd_utilities(problem, taste if size > 1 else 0.0)
-            _report(study, problem, truth, people, as_json)
+            utilities = simulation.crowd_utilities(problem, taste if size > 1 else 0.0)
+            _report(study, Ranked.of(study).truth(utilities), people, as_json)
 
 
 def _method(name: str | None, parameters: dict[str, Any]) -> pb.NamedMethod:
@@ -191,24 +194,29 @@ def _problem_of(study: RemoteStudy, own: ProblemOptions, rng: Generator) -> Prob
     return replace(own.changed(subject).draw(rng), form=study.form)
 
 
-def _report(
-    study: RemoteStudy,
-    problem: Problem,
-    truth: dict[str, float],
-    people: list[Person],
-    as_json: bool,
-) -> None:
-    result = study.result()
-    right = result.has_leader and problem.is_best(result.best)
+def _report(study: RemoteStudy, truth: TrueRanking, people: list[Person], as_json: bool) -> None:
+    result, winners = study.result(), truth.winners
+    in_contexts = "contexts" in result.diagnostics
+    right = result.has_leader and set(result.top if in_contexts else [result.best]) <= set(winners)
     kinds = {person.name: person.kind for person in people}
     if as_json:
-        true = {"best": problem.best, "utilities": truth, "kinds": kinds}
+        true = {
+            "best": winners[0],
+            "winners": winners,
+            "utilities": truth.utilities,
+            "kinds": kinds,
+        }
         output.print_json(
             {"study": study.id, "right": right, "true": true, "found": result.to_dict()}
         )
         return
     output.print_line(f"Study:  {study.id}")
-    output.print_line(f"True:   Best: {problem.best}")
+    if in_contexts:
+        output.print_line(f"True:   Best in each context: {listed(winners, _WINNERS_SHOWN)}")
+    elif len(winners) > 1:
+        output.print_line(f"True:   Best: a tie between {listed(winners, _WINNERS_SHOWN)}")
+    else:
+        output.print_line(f"True:   Best: {winners[0]}")
     verdict = f", which is {'right' if right else 'wrong'}" if result.has_leader else ""
     output.print_line(f"Found:  {headline(result)}{verdict}")
     ending = ""
@@ -218,7 +226,7 @@ def _report(
     print_notes(result)
     output.print_line()
     ranking = result.ranking.dropna(axis="columns", how="all")
-    ranking.insert(0, "true", ranking.index.map(truth))
+    ranking.insert(0, "true", ranking.index.map(truth.utilities))
     output.print_table(["item", *ranking.columns], ranking.head(_ROWS_SHOWN).itertuples())
     engagement = result.respondents["engagement"].dropna()
     if len(engagement) > 1:
@@ -229,11 +237,12 @@ def _report(
 
 def _report_each(study: RemoteStudy, people: list[Person], as_json: bool) -> None:
     header = ("respondent", "true", "found", "confidence", "answers")
-    rows = []
+    rows, ranked = [], Ranked.of(study)
     for person in people:
         result = study.result(person.name)
-        favourite = max(person.utilities, key=person.utilities.__getitem__)
         found = result.best if result.has_leader else None
+        winners = ranked.truth(person.utilities).winners
+        favourite = found if found in winners else winners[0]
         rows.append((person.name, favourite, found, result.confidence, result.answers))
     if as_json:
         records = [dict(zip(header, row, strict=True)) for row in rows]

@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+import prefbandit as pb
 from prefbandit_client import connect
 from support.command import run
 
@@ -25,6 +27,13 @@ def test_it_reports_what_was_true_and_what_was_found(simulate, tmp_path):
     assert "reached the confidence" in out
 
 
+def test_truly_tied_best_items_are_all_named(simulate, tmp_path):
+    (tmp_path / "drinks.txt").write_text("tea\ncoffee\ncocoa\n")
+    line = f"--items {tmp_path / 'drinks.txt'} --theta 3,3,0 --answers 6"
+    assert "True:   Best: a tie between 'tea', 'coffee'\n" in simulate(line).out
+    assert simulate(f"{line} --json").json()["true"]["winners"] == ["tea", "coffee"]
+
+
 def test_a_crowd_with_blind_members_leaves_its_answers_on_the_server(simulate, service):
     report = simulate("--respondents 4 --blind 0.25 --answers 5 --at-once 2 --json").json()
     assert sorted(report["true"]["kinds"].values()) == ["always-left", *["diffusion"] * 3]
@@ -39,6 +48,27 @@ def test_it_answers_an_existing_study_only_while_that_is_empty(simulate, service
     code, _, err = simulate(f"--study {study.id}")
     assert (code, study.status().answers) == (1, 6)
     assert "has 6 answers" in err
+
+
+@pytest.fixture
+def replies():
+    lengths = {"a1": 1.0, "b1": 3.0, "a2": 2.0, "b2": 5.0}
+    features = pd.DataFrame({"model": list("abab"), "length": lengths.values()}, list(lengths))
+    return [pb.Item(name, context=name[1]) for name in lengths], features
+
+
+def test_a_leaderboards_truth_is_of_its_models_at_equal_length(simulate, service, replies):
+    study = service.create_study(*replies, rank="model")
+    report = simulate(f"--study {study.id} --theta 2 --answers 4 --json").json()
+    assert report["true"]["utilities"] == pytest.approx({"a": 0, "b": 0}, abs=1e-9)
+    assert report["true"]["winners"] == ["a", "b"]
+
+
+def test_each_context_has_its_own_true_winner(simulate, service, replies):
+    study = service.create_study(*replies)
+    out = simulate(f"--study {study.id} --theta 2 --answers 6").out
+    assert "True:   Best in each context: 'b1', 'b2'" in out
+    assert "which is right" in out
 
 
 def test_a_personal_study_is_reported_by_person(simulate, service):
