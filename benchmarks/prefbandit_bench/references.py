@@ -72,7 +72,10 @@ def blamed(culprit: str, crash: type[Error] = InvalidInput) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         if type(error).__module__ == Error.__module__:
-            raise type(error)(f"{culprit}: {error}{own_line(error)}") from error
+            cause = str(error)
+            if culprit.startswith("method "):  # The engine's messages begin by naming it too.
+                cause = re.sub(r"^method '[^']*' ", "it ", re.sub(r"^method( \S+)?: ", "", cause))
+            raise type(error)(f"{culprit}: {cause}{own_line(error)}") from error
         raise crash(f"{culprit} raised {type(error).__name__}: {error}{own_line(error)}") from error
 
 

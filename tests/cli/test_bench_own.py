@@ -116,6 +116,7 @@ def test_runs_of_a_users_code_are_never_resumed(monkeypatch):
         ("--method broken.py:Mine", ["no_such_package", "broken.py, line 2"]),
         ("--method mine.py:Countng", ["has no Countng", "Counting"]),
         ("--method mine.py:Counting(stride=2)", ["stride"]),
+        ("--method double-thompson(beta=2)", ["it has no parameter 'beta'"]),
         ("--method mine.py:Counting(2)", ["by name"]),
         ("--method mine.py:Estimate", ["mine.py:Estimate"]),
         ("--method mine.py", ["file.py:Name"]),
@@ -133,6 +134,7 @@ def test_runs_of_a_users_code_are_never_resumed(monkeypatch):
 def test_a_mistake_gets_one_line(line, causes):
     said = bench(f"{line} --budget 5 --runs 1 --jobs 1").refusal()
     assert [cause for cause in causes if cause not in said] == []
+    assert said.count(": method") <= 1
 
 
 @pytest.mark.parametrize(
