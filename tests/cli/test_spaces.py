@@ -15,6 +15,7 @@ def test_a_space_is_created_from_a_file_then_shown_and_exported(server, tmp_path
     assert "bass: from -6.0 to 6.0, in steps of 0.1" in out
     with connect() as service:
         study = service.study(out.split()[1])
+        assert run("study", "show", study.id).out.endswith("\nNo answers yet.\n")
         study.tell(query := study.ask(), "left")
         best = study.result().best
     _, out, _ = run("study", "show", study.id)

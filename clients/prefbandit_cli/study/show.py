@@ -11,7 +11,7 @@ from prefbandit.files.table import listed
 from prefbandit_cli.connection import ServerOptions, server_options
 from prefbandit_cli.effect_options import EffectOptions, effect_options
 from prefbandit_cli.output import print_json, print_line, print_table, say
-from prefbandit_cli.results import print_comparison
+from prefbandit_cli.results import headline, print_comparison, state_of
 from prefbandit_cli.segment_option import segment_option
 from prefbandit_cli.spaces import print_ranges, print_space
 from prefbandit_cli.study import common
@@ -63,12 +63,8 @@ def show(
     as_json: bool,
 ) -> None:
     """Show a study's links, limits, ranking and respondents."""
-    if (
-        limit is None
-        and not (as_json or effects.shares)
-        and study.space
-        and not study.space.is_listed
-    ):
+    is_searched = study.space is not None and not study.space.is_listed
+    if limit is None and not (as_json or effects.shares) and is_searched:
         limit = _NEAR_TWINS_SHOWN
     result = study.result(respondent, limit, segment or None)
     effects.save_plot(result)
@@ -98,7 +94,8 @@ def show(
         print_line(f"Title:     {page.title}")
     if study.space is None:
         count = len(study.list_items(images=False))
-        print_line(f"Items:     {common.describe_items(count, features)}")
+        described = features if study.rank is None else [study.rank, *features]
+        print_line(f"Items:     {common.describe_items(count, described)}")
     else:
         print_space(study.space)
     if (rank := study.rank) is not None:
@@ -112,6 +109,11 @@ def show(
     if links:
         common.print_links(links)
     print_line()
+    if is_searched and not result.answers:  # Its ranking has only arbitrary settings so far.
+        print_line(headline(result))
+        if result.ended:
+            print_line(state_of(result.ended))
+        return
     if result.has_leader and result.range_rows:
         print_ranges(result)
         print_line()
