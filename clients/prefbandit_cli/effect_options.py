@@ -30,18 +30,13 @@ class EffectOptions:
         """The result, and then what the options ask for."""
         worth, shares = self._tables(result)
         print_result(result)
-        if worth:
+        if self.price is not None:
             print_line()
             print_line(f"Willingness to pay, in units of {self.price}:")
-            if any(row.feature == self.price and math.isinf(row.low) for row in worth):
-                print_line("It can't be told yet, since that feature's own effect may be zero.")
-            else:
+            if not any(row.feature == self.price and math.isinf(row.low) for row in worth):
                 print_effects([row for row in worth if row.feature != self.price], "worth")
-                if any(row.feature == self.price and row.effect > 0 for row in result.effect_rows):
-                    print_line(
-                        f"People prefer a higher {self.price}, so it does not act as a cost, "
-                        "and a level that they like has a negative worth here."
-                    )
+            if note := result.price_note(self.price):
+                print_line(f"Note: {note}")
         if shares is not None:
             print_line()
             print_table(["item", *shares.columns], shares.itertuples())
@@ -49,8 +44,9 @@ class EffectOptions:
     def print_json(self, result: Result, heading: dict[str, Any]) -> None:
         worth, shares = self._tables(result)
         found = heading | result.to_dict()
-        if worth:
+        if self.price is not None:
             found["willingness_to_pay"] = [known(row) for row in worth]
+            found["price_note"] = result.price_note(self.price)
         if shares is not None:
             found["shares"] = shares.reset_index().to_dict("records")
         print_json(found)

@@ -33,6 +33,8 @@ def test_a_price_of_which_people_want_more_is_pointed_out():
     products().rename_axis("item").eval("price = -price").to_csv("reversed.csv")
     assert "People prefer a higher price" in run(*command, "reversed.csv").out
     assert "People prefer a higher price" not in run(*command, "products.csv").out
+    assert "a higher price" in run(*command, "reversed.csv", "--json").json()["price_note"]
+    assert run(*command, "products.csv", "--json").json()["price_note"] is None
 
 
 def test_later_files_are_read_by_the_studys_categories(server, monkeypatch):
@@ -49,4 +51,4 @@ def test_later_files_are_read_by_the_studys_categories(server, monkeypatch):
         assert service.study(made["id"]).features.loc["x"].tolist() == ["echo", 2]
     shown = run("study", "show", made["id"], "--price", "price").out
     assert "with the features 'brand', 'price'" in shown
-    assert "own effect may be zero" in shown
+    assert "the effect of price itself may be zero" in shown

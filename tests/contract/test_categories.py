@@ -90,6 +90,7 @@ def test_effects_that_the_items_confound_are_unbounded(create):
     assert list(result.effects["high"] == float("inf")) == [False] * 3 + [True] * 2
     assert any("'price', 'tax'" in note for note in result.notes)
     assert result.to_dict()["effects"][-1]["low"] is None
+    assert "can't be told yet" in result.price_note("price")
 
 
 def test_gse_has_effects_without_intervals(gse):

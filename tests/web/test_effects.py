@@ -25,3 +25,12 @@ def test_the_results_page_has_effects_prices_and_shares(create, visit):
     expected = [f"{share:.0%}" for share in result.shares(market[:2])["share"]]
     expect(shares.locator(".value")).to_have_text(expected)
     check_accessible(page)
+
+
+def test_a_price_of_which_people_want_more_is_pointed_out(create, visit):
+    table = products().eval("price = -price")
+    study = create(list(table.index), features=table, max_answers=100)
+    study.record(answers())
+    effects = visit(study.results_url).get_by_role("region", name="Effects")
+    effects.get_by_label("In units of").select_option("price")
+    expect(effects).to_contain_text("People prefer a higher price")

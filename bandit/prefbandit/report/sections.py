@@ -104,6 +104,7 @@ def effects(result: Result, price: str | None, shares: Sequence[str]) -> Section
         "plot": bool(result.effect_rows) and plot_effects(result, plots.WIDTH),
         "price": price,
         "worth": rows(None if price is None else result.willingness_to_pay(price)),
+        "price_note": None if price is None else result.price_note(price),
         "shares": rows(result.shares(shares) if len(shares) else None),
     }
 

@@ -255,6 +255,7 @@ class Result:
         """`effects` in the units of a price: how much higher it could be, for the same utility.
 
         If the price's own effect may be zero, every interval is infinite.
+        Show `price_note` wherever you show this table.
 
         Args:
             price: The name of a numeric feature. Its own row is −1.
@@ -277,6 +278,21 @@ class Result:
         errors = None if self.make_effect_errors is None else self.make_effect_errors()
         ratios = deferred.load("prefbandit.study.effects").willingness_to_pay
         return _effect_table(ratios(self.effect_rows, errors, places[price, ""]))
+
+    def price_note(self, price: str) -> str | None:
+        """Why `willingness_to_pay(price)` can't be taken at face value, or None if it can.
+
+        Args:
+            price: As for `willingness_to_pay`, whose errors this raises too.
+        """
+        if math.isinf(self.willingness_to_pay(price)["low"][price, ""]):
+            return f"This can't be told yet, since the effect of {price} itself may be zero."
+        if any(row.feature == price and row.effect > 0 for row in self.effect_rows):
+            return (
+                f"People prefer a higher {price}, so it does not act as a cost, "
+                "and whatever they like has a negative worth here."
+            )
+        return None
 
     def shares(self, items: Iterable[str]) -> pd.DataFrame:
         """The share of people who would pick each item, if they had to pick one of these.

@@ -1330,6 +1330,11 @@ class GetWillingnessToPayResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EFFECTS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    note: _builtins.str
+    """Why these can't be taken at face value, as when people prefer a higher price, or else empty.
+    Show it beside them.
+    """
     @_builtins.property
     def effects(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Effect]:
         """For each of the result's effects, how much higher the price could be for the same utility."""
@@ -1338,10 +1343,11 @@ class GetWillingnessToPayResponse(_message.Message):
         self,
         *,
         effects: _abc.Iterable[_result_pb2.Effect] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["effects", b"effects"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effects", b"effects", "note", b"note"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

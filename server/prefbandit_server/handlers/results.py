@@ -50,8 +50,9 @@ async def get_willingness_to_pay(
 ) -> service_pb2.GetWillingnessToPayResponse:
     result = (await _snapshot(context, request)).result
     table = await context.workers.in_thread(partial(result.willingness_to_pay, request.price))
+    note = await context.workers.in_thread(partial(result.price_note, request.price)) or ""
     rows = map(Effect._make, table.reset_index().itertuples(index=False))
-    return service_pb2.GetWillingnessToPayResponse(effects=map(mapping.effect_to, rows))
+    return service_pb2.GetWillingnessToPayResponse(effects=map(mapping.effect_to, rows), note=note)
 
 
 async def get_shares(

@@ -40,6 +40,11 @@ def test_effects_prices_and_shares_are_tabled():
     assert "could depend on “brand” and “price”" in findings.methods
 
 
+def test_a_price_of_which_people_want_more_is_pointed_out():
+    findings = report.analyse(products.answers(), products.products().eval("price = -price"))
+    assert "People prefer a higher price" in Page(report.to_html(findings, price="price")).text
+
+
 def test_segments_are_tabled_and_one_can_be_reported_alone():
     rows = Page(report.render(segments.votes(), traits=["Country"])).rows
     assert ["Country", "DE", "8"] in rows

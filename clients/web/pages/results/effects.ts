@@ -57,13 +57,11 @@ export class Effects {
       .catch(() => undefined);
     if (request !== this.#requests) return;
     if (!response) return show([], "This could not be loaded. Try again.");
-    if (response.effects.some(({ feature, unbounded }) => feature === price && unbounded)) {
-      const note = `This can't be told yet, since the effect of ${price} itself may be zero.`;
-      return show([], note);
-    }
+    if (response.effects.some(({ feature, unbounded }) => feature === price && unbounded))
+      return show([], response.note);
     const others = shown(response.effects).filter(({ feature }) => feature !== price);
-    const note = `Willingness to pay: how much higher ${price} could be, for the same utility.`;
-    show(others, note);
+    const meaning = `Willingness to pay: how much higher ${price} could be, for the same utility.`;
+    show(others, `${meaning} ${response.note}`.trim());
   }
 }
 
