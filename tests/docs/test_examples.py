@@ -13,12 +13,19 @@ import click
 import pytest
 
 from prefbandit_cli.main import prefbandit
-from prefbandit_client import connect
 from support.command import run
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES_WITH_QUICK_COMMANDS = {"cli.md", "conjoint.md", "files.md", "leaderboards.md", "winner.md"}
+PAGES_WITH_QUICK_COMMANDS = {
+    "access.md",
+    "apps.md",
+    "cli.md",
+    "conjoint.md",
+    "files.md",
+    "leaderboards.md",
+    "winner.md",
+}
 """The commands of other pages start servers or benchmarks, and are only checked for spelling."""
 
 SHELLS = {"sh", "bash", "shell", "console"}
@@ -57,9 +64,6 @@ def has_examples(page):
 
 
 def run_command(line):
-    if "$STUDY" in line:
-        with connect() as service:
-            line = line.replace("$STUDY", service.studies()[-1].id)
     words = [
         found
         for word in shlex.split(line)
