@@ -11,7 +11,6 @@ import prefbandit as pb
 from prefbandit import simulation
 from prefbandit.adaptive import jobs
 from prefbandit.adaptive.inference import fit
-from prefbandit.adaptive.inference.hyperparameters import Stride
 from prefbandit.simulation import Habits, Habitual
 
 
@@ -126,10 +125,3 @@ def test_rounding_does_not_build_up_over_many_sweeps(monkeypatch):
     monkeypatch.setattr(fit, "FULL", fit.Effort(150, 0.0))
     assert usual.diagnostics["converged"] == 1
     assert pb.fit(answers).confidence == pytest.approx(usual.confidence, abs=0.03)
-
-
-def test_a_stride_that_swings_have_cut_recovers_on_a_long_steady_course():
-    stride = Stride()
-    for step in [1.0, -1.0] * 5:
-        stride.along(np.array([step]))
-    assert sum(stride.along(np.array([0.9]))[0] for _ in range(40)) > 0.9

@@ -72,6 +72,7 @@ def test_poor_times_do_no_worse_than_none(rng, recorded, spoil):
     utilities = rng.normal(0, 1.5, 30)
     answers = recorded(utilities, 900)
     spoiled = pb.fit(answers.assign(seconds=spoil(answers["seconds"], rng)))
+    assert spoiled.diagnostics["converged"]
     assert error(spoiled, utilities) < 1.15 * error(pb.fit(answers.assign(seconds=None)), utilities)
 
 

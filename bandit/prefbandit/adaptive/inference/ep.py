@@ -104,7 +104,7 @@ class Propagation:
                     self.solution.sd_derivatives, self.last.scores, self.last.weight, taste
                 )
                 wanted = _HYPERPARAMETER_SWAY * np.abs(step / self.hyper_sd).max()
-                self.hyper = self.hyper.moved(stride.along(step))
+                self.hyper = self.hyper.moved(stride.along(step, self.hyper_sd))
             moved, distance = self._advance(target)
             if self.sweeps > 2 and max(distance / self._damping, wanted) < tolerance:
                 return True

@@ -16,7 +16,8 @@ SDS = slice(0, 6)
 TIME = slice(6, 13)
 
 _LONGEST_STEP = 0.7
-_SLIVER = 0.25
+_FIRST_STRIDE, _LONGEST_STRIDE = 0.7, 10.0
+_SEPARATE_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,20 +86,34 @@ class Hyperparameters:
 
 
 class Stride:
-    """Lengthens the steps of a hyperparameter that keeps its course, and shortens them if not."""
+    """Lengthens the steps of hyperparameters that keep their course, and shortens them if not.
+
+    At first each has its own stride, which is quickest. But that turns the steps, and on a narrow
+    ridge they can circle or stall for ever. So a fit that takes long goes on with one for all.
+    """
 
     def __init__(self) -> None:
         self._last: Floats | float = 0.0
-        self._factor: Floats | float = 0.7
+        self._factor: Floats | float = _FIRST_STRIDE
+        self._steps = 0
 
-    def along(self, step: Floats) -> Floats:
-        # A long step is the first of a search, not a crawl that needs hurrying. But a stride
-        # that early swings have cut to a sliver turns any step into a crawl.
-        length = np.abs(step) * np.minimum(self._factor / _SLIVER, 1.0)
-        growth = np.where(length < _LONGEST_STEP / 4, 1.3, 1.0)
-        self._factor = np.minimum(self._factor * np.where(step * self._last < 0, 0.5, growth), 10.0)
-        self._last = step
-        return np.clip(self._factor * step, -_LONGEST_STEP, _LONGEST_STEP)
+    def along(self, step: Floats, sd: Floats) -> Floats:
+        """How far to move, given a scoring step and each value's posterior sd."""
+        self._steps += 1
+        agreement, self._last = step * self._last, step
+        if self._steps <= _SEPARATE_STEPS:
+            # A long step is the first of a search, not a crawl that needs hurrying.
+            growth = np.where(np.abs(step) < _LONGEST_STEP / 4, 1.3, 1.0)
+            self._grow(np.where(agreement < 0, 0.5, growth))
+            return np.clip(self._factor * step, -_LONGEST_STEP, _LONGEST_STEP)
+        if self._steps == _SEPARATE_STEPS + 1:
+            self._factor = _FIRST_STRIDE
+        self._grow(0.5 if agreement @ sd**-2 < 0 else 1.3)
+        move = self._factor * step
+        return move / max(float(np.abs(move).max()) / _LONGEST_STEP, 1.0)
+
+    def _grow(self, by: Floats | float) -> None:
+        self._factor = np.minimum(self._factor * by, _LONGEST_STRIDE)
 
 
 def sd_derivatives(
