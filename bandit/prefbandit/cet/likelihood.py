@@ -183,7 +183,8 @@ class Likelihood:
 
     def _otherwise(self, weight: Floats | float) -> Floats:
         """The weighted density of each time if it was interrupted, or 1 where it is missing."""
-        return self._rounded(weight) * self._pause_density + self._floor
+        density: Floats = self._rounded(weight) * self._pause_density + self._floor
+        return density
 
     def _times(self, latencies: Floats, rate: Floats) -> _Times:
         """(4.4), as a·b·t·e^(−min(a, b)·t)·(1 − e⁻ˣ)/x for rates a, b and x = |a − b|·t.
