@@ -56,7 +56,7 @@ def sample(
     bias: Bias | None = None,
     prior: priors.PriorName = "weak",
     chains: int = 3,
-    extra_chains: int = 5,
+    extra_chains: int = 13,
     warmup: int | None = None,
     draws: int | None = None,
     max_seconds: float | None = None,
@@ -96,8 +96,9 @@ def sample(
     polls = Polls.of(without_times_above(choices, max_seconds))
     bias = _checked_bias(bias, polls)
     parameters = len(MODELS[model])
-    values = most * draws * (len(polls.items) + parameters * len(polls.respondents))
-    checks.check_size("chains × draws × parameters", values, _MAX_VALUES)
+    values = draws * (len(polls.items) + parameters * len(polls.respondents))
+    checks.check_size("chains × draws × parameters", chains * values, _MAX_VALUES)
+    most = min(most, _MAX_VALUES // values)
     likelihood = Likelihood(polls, model, bias)
     hierarchy = Hierarchy(model, prior, polls.typical_seconds)
 
